@@ -1,0 +1,31 @@
+"""qarena: how well do machines design quantum circuits?
+
+Importing the package registers its Gymnasium environments. Subpackages load on first use.
+"""
+
+import importlib
+from types import ModuleType
+
+import gymnasium
+
+__version__ = "0.1.0"
+
+_ENVIRONMENTS = {
+    "CircuitSearch-v0": "circuit_search:CircuitSearchEnv",
+    "Dissociation-v0": "chemistry.dissociation:DissociationEnv",
+    "GeometryOpt-v0": "chemistry.geometry_opt:GeometryOptEnv",
+    "MoleculeBuilder-v0": "chemistry.molecule_builder:MoleculeBuilderEnv",
+    "ReactionExplorer-v0": "chemistry.reaction_explorer:ReactionExplorerEnv",
+}
+_SUBPACKAGES = frozenset(
+    {"agents", "analysis", "baselines", "chemistry", "envs", "qasm", "qcb", "runs", "simulation", "tasks"}
+)
+
+for _name, _entry_point in _ENVIRONMENTS.items():
+    gymnasium.register(f"qarena/{_name}", entry_point=f"qarena.envs.{_entry_point}")
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"qarena.{name}")
+    raise AttributeError(f"module 'qarena' has no attribute {name!r}")

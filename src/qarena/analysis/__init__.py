@@ -1,0 +1,1 @@
+"""Stored results to rankings, statistics, tables, figures and the report."""

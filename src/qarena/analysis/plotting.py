@@ -1,0 +1,45 @@
+"""One look for every figure."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from qarena.storage.atomic import atomic_path
+
+_STYLE = {
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+}
+
+
+def panels(
+    count: int, *, columns: int = 3, width: float = 3.6, height: float = 2.8
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` axes, at most `columns` a row, each `width` by `height` inches."""
+    mpl.rcParams.update(_STYLE)
+    columns = max(1, min(columns, count))
+    rows = max(1, -(-count // columns))
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    axes = list(np.ravel(figure.subplots(rows, columns)))
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def plain(text: str) -> str:
+    """`text` as a label in which Matplotlib finds no mathematics."""
+    return text.replace("$", r"\$")
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    with atomic_path(path) as temporary:
+        figure.savefig(temporary, format="png", dpi=130, bbox_inches="tight")

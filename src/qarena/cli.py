@@ -1,0 +1,23 @@
+"""The `qarena` program."""
+
+import sys
+
+import typer
+
+from qarena.commands import qcb
+from qarena.errors import QarenaError
+
+app = typer.Typer(
+    help="Measure how well machines design quantum circuits.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(qcb.app, name="qcb")
+
+
+def main() -> None:
+    try:
+        app()
+    except QarenaError as error:
+        sys.exit(f"error: {error}")

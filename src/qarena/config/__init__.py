@@ -1,0 +1,1 @@
+"""The validated configuration. Light enough for the Snakefile to import."""

@@ -1,0 +1,84 @@
+"""Hashes of settings and of code, which decide what a change makes stale."""
+
+import ast
+import functools
+import hashlib
+import importlib.util
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+# Settings reach a job as values, which are hashed; wording and file handling change no number.
+_WITHOUT_EFFECT = (
+    "qarena.config",
+    "qarena.errors",
+    "qarena.fingerprint",
+    "qarena.jobs",
+    "qarena.storage.atomic",
+)
+
+
+def settings_hash(settings: Any) -> str:
+    """A short hash of any JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def code_hash(*sources: str | Path) -> str:
+    """A hash of the syntax trees of `sources` (module names or files) and of the modules they import.
+
+    It follows imports within qarena and within the sources' own packages, lazy ones included.
+    Comments, docstrings and layout do not count. Nothing is imported.
+    """
+    packages = {"qarena", *(source.partition(".")[0] for source in sources if isinstance(source, str))}
+    pending = [source if isinstance(source, Path) else module_file(source) for source in sources]
+    trees: dict[Path, str] = {}
+    while pending:
+        file = pending.pop()
+        if file is None or file in trees:
+            continue
+        trees[file], imports = _parse(file)
+        pending += [
+            module_file(name)
+            for name in imports
+            if name.partition(".")[0] in packages and not name.startswith(_WITHOUT_EFFECT)
+        ]
+    return settings_hash(sorted(trees.values()))
+
+
+@functools.cache
+def module_file(name: str) -> Path | None:
+    """The source file of module `name`, if it has one."""
+    top, *rest = name.split(".")
+    spec = importlib.util.find_spec(top) if top.isidentifier() else None
+    if spec is None:
+        return None
+    if not rest:
+        return Path(spec.origin) if spec.origin and spec.origin.endswith(".py") else None
+    stems = [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    files = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
+    return next((file for file in files if file.is_file()), None)
+
+
+@functools.cache
+def _parse(file: Path) -> tuple[str, tuple[str, ...]]:
+    tree = ast.parse(file.read_bytes(), filename=file)
+    imports: list[str] = []
+    for node in ast.walk(tree):
+        imports += _imported_names(node)
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [statement for statement in node.body if not _is_docstring(statement)]
+    return ast.unparse(tree), tuple(imports)
+
+
+def _imported_names(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        yield node.module
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -1,0 +1,1 @@
+"""Versioned, atomic result files, and tolerant reading of users' files."""
