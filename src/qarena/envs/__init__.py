@@ -1,0 +1,1 @@
+"""Gymnasium environments: circuit search and the four chemistry ones."""

@@ -1,0 +1,93 @@
+"""Checkpoints: nested containers of arrays, tensors and JSON values, in a zip file without pickle."""
+
+import json
+import logging
+import sys
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qarena.errors import QarenaError
+from qarena.storage.atomic import atomic_path
+
+CHECKPOINT_VERSION = 1
+
+_logger = logging.getLogger(__name__)
+
+
+def save_checkpoint(path: str | Path, state: dict[str, Any], *, config_hash: str) -> None:
+    """Write `state` atomically. Dictionary keys may be strings or integers, as in PyTorch's state dicts."""
+    arrays: dict[str, Any] = {}
+    header = {"format_version": CHECKPOINT_VERSION, "config_hash": config_hash, "state": _pack(state, arrays)}
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_checkpoint(path: str | Path, *, config_hash: str) -> dict[str, Any] | None:
+    """The saved state, with tensors on the CPU. None if there is none, or if it had to be set aside."""
+    path = Path(path)
+    if not path.exists():
+        return None
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            if header["format_version"] > CHECKPOINT_VERSION:
+                reason = "was written by a later qarena"
+            elif header["config_hash"] != config_hash:
+                reason = "belongs to other settings or other code"
+            else:
+                return _unpack(header["state"], arrays)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        reason = "is truncated or is not a qarena checkpoint"
+    set_aside(path, reason)
+    return None
+
+
+def set_aside(path: Path, reason: str) -> None:
+    """Rename an unusable checkpoint, so that nothing is lost and the run can start afresh."""
+    number = 1
+    while (target := path.with_name(f"{path.name}.unusable{number}")).exists():
+        number += 1
+    try:
+        path.rename(target)
+    except OSError as error:
+        raise QarenaError(f"{path} {reason}, and cannot be set aside ({error.strerror})") from None
+    _logger.warning("%s %s; it was set aside as %s, and the run starts afresh", path, reason, target.name)
+
+
+def _pack(value: Any, arrays: dict[str, Any]) -> Any:
+    """`value` as JSON, in which every object has one key that names its type."""
+    torch = sys.modules.get("torch")
+    is_tensor = torch is not None and isinstance(value, torch.Tensor)
+    if is_tensor or isinstance(value, np.ndarray):
+        name = f"array{len(arrays)}"
+        arrays[name] = value.detach().cpu().numpy() if is_tensor else value
+        return {"tensor" if is_tensor else "array": name}
+    if isinstance(value, dict):
+        return {"dict": [[key, _pack(item, arrays)] for key, item in value.items()]}
+    if isinstance(value, tuple):
+        return {"tuple": [_pack(item, arrays) for item in value]}
+    if isinstance(value, list):
+        return [_pack(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpack(value: Any, arrays: Any) -> Any:
+    match value:
+        case {"tensor": name}:
+            import torch
+
+            return torch.from_numpy(arrays[name])
+        case {"array": name}:
+            return arrays[name]
+        case {"dict": items}:
+            return {key: _unpack(item, arrays) for key, item in items}
+        case {"tuple": items}:
+            return tuple(_unpack(item, arrays) for item in items)
+        case list():
+            return [_unpack(item, arrays) for item in value]
+    return value
