@@ -8,7 +8,8 @@ LIMITS = {
     "qubits": 4_096,
     "bits": 65_536,
     "unrolled gates": 10_000_000,
-    "loop steps": 300_000,
+    "operations": 1_000_000,
+    "unrolling steps": 200_000,
     "expression size": 200,
     "integer bits": 1_024,
 }

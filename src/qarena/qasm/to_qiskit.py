@@ -1,0 +1,210 @@
+"""A program as a Qiskit circuit."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from itertools import groupby
+from typing import Any
+
+from qiskit import circuit as qk
+from qiskit.circuit import library
+from qiskit.circuit.classical import expr
+
+from qarena.qasm import gates
+from qarena.qasm.errors import QasmUnsupportedError
+from qarena.qasm.program import Condition, Gate, Op, Program
+from qarena.qasm.symbolic import Symbolic
+
+_CLASSES: dict[str, Any] = {
+    name: gate.base_class for name, gate in library.get_standard_gate_name_mapping().items()
+}
+_CLASSES |= {
+    "gphase": library.GlobalPhaseGate,
+    "c3x": library.C3XGate,
+    "c3sqrtx": library.C3SXGate,
+    "c4x": library.C4XGate,
+}
+_METHODS = {math.asin: "arcsin", math.acos: "arccos", math.atan: "arctan"}
+_METHODS |= {getattr(math, name): name for name in ("sin", "cos", "tan", "exp", "log")}
+
+
+def convert(program: Program, opaque: Callable[[Gate], bool] | None) -> qk.QuantumCircuit:
+    circuit = qk.QuantumCircuit()
+    qubits = [qk.QuantumRegister(size, name) for name, _, size in program.qregs]
+    clbits = [qk.ClassicalRegister(size, name) for name, _, size in program.cregs]
+    _add_wires(circuit, program.num_qubits, [register.start for register in program.qregs], qubits, qk.Qubit)
+    _add_wires(circuit, program.num_clbits, [register.start for register in program.cregs], clbits, qk.Clbit)
+    _Converter(program, opaque).fill(circuit, program.ops)
+    return circuit
+
+
+def _add_wires(
+    circuit: qk.QuantumCircuit, count: int, starts: list[int], registers: list[Any], bit: Any
+) -> None:
+    added = 0
+    for start, register in zip(starts, registers, strict=True):
+        circuit.add_bits([bit() for _ in range(start - added)])
+        circuit.add_register(register)
+        added = start + register.size
+    circuit.add_bits([bit() for _ in range(count - added)])
+
+
+class _CustomGate(qk.Gate):
+    """Defined only when Qiskit asks, and from the current parameters, so that binding them works."""
+
+    def __init__(self, gate: Gate, params: Sequence[Any], converter: "_Converter") -> None:
+        super().__init__(gate.name, gate.num_qubits, list(params))
+        self._recipe = _Shared(gate, converter)
+
+    def _define(self) -> None:
+        gate, converter = self._recipe.gate, self._recipe.converter
+        definition = qk.QuantumCircuit(gate.num_qubits, name=gate.name)
+        values = dict(zip(gate.params, self.params, strict=True))
+        ops = [op for op in gate.body or () if op.gate is not None or op.name != "barrier"]
+        converter.fill(definition, ops, values)
+        self._definition = definition
+
+
+class _Shared:
+    """What copies of a gate have in common."""
+
+    def __init__(self, gate: Gate, converter: "_Converter") -> None:
+        self.gate, self.converter = gate, converter
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
+
+
+class _Converter:
+    def __init__(self, program: Program, opaque: Callable[[Gate], bool] | None) -> None:
+        self.inputs = {name: qk.Parameter(name) for name in program.inputs}
+        self.hidden = {gate for gate in program.gates if gate.body is None or (opaque and opaque(gate))}
+        self.operations: dict[Any, Any] = {}
+
+    def fill(
+        self, circuit: qk.QuantumCircuit, ops: Iterable[Op], values: dict[str, Any] | None = None
+    ) -> None:
+        values = self.inputs if values is None else values
+        qubits, clbits = circuit.qubits, circuit.clbits
+        for conditions, run in groupby(ops, key=lambda op: op.conditions):
+            if not conditions:
+                self._append(circuit, run, qubits, clbits, values)
+                continue
+            for op in run:
+                inner = [qubits[qubit] for qubit in op.qubits], [clbits[clbit] for clbit in op.clbits]
+                body = qk.QuantumCircuit(*inner)
+                self._append(body, [op], qubits, clbits, values)
+                circuit.if_test(_test(conditions, circuit), body, *inner)
+
+    def _append(
+        self, circuit: qk.QuantumCircuit, ops: Iterable[Op], qubits: Any, clbits: Any, values: dict[str, Any]
+    ) -> None:
+        for op in ops:
+            if op.name == "gphase" and not op.qubits:
+                circuit.global_phase += op.power * _parameter(op.params[0], values)
+                continue
+            operation, times = self._operation(op, values)
+            written = [clbits[clbit] for clbit in op.clbits] if op.clbits else ()
+            instruction = qk.CircuitInstruction(operation, [qubits[qubit] for qubit in op.qubits], written)
+            for _ in range(times):
+                circuit._append(instruction)  # documented as the fast way for operands known to be valid
+
+    def _operation(self, op: Op, values: dict[str, Any]) -> tuple[Any, int]:
+        """The Qiskit operation, and how many times in a row it is applied."""
+        if op.gate is None and not op.controls and op.power == 1:
+            if op.name == "barrier":
+                return qk.Barrier(len(op.qubits)), 1
+            if op.params:
+                return _CLASSES[op.name](*[_parameter(param, values) for param in op.params]), 1
+        params = tuple(_parameter(param, values) for param in op.params)
+        if any(isinstance(param, qk.ParameterExpression) for param in params):
+            return self._modified(op, params)
+        key = op.name, op.gate, params, op.controls, op.power
+        if key not in self.operations:
+            self.operations[key] = self._modified(op, params)
+        return self.operations[key]
+
+    def _modified(self, op: Op, params: tuple[Any, ...]) -> tuple[Any, int]:
+        if op.gate is None:
+            operation = _CLASSES[op.name](*params)
+        elif op.gate in self.hidden:
+            operation = qk.Gate(op.name, op.gate.num_qubits, list(params))
+        else:
+            operation = _CustomGate(op.gate, params, self)
+        unbound = any(isinstance(param, qk.ParameterExpression) for param in params)
+        lazily = op.gate in self.hidden or (op.gate is not None and unbound)
+        times = 1
+        if lazily and op.power != 1:
+            operation = qk.AnnotatedOperation(operation, qk.PowerModifier(op.power))
+        elif isinstance(op.power, int) and (op.gate is not None or abs(op.power) <= 64 or unbound):
+            operation, times = operation.inverse() if op.power < 0 else operation, abs(op.power)
+        elif unbound:
+            if op.name not in ("p", "rx", "ry", "rz"):
+                raise QasmUnsupportedError(f"a fractional power of {op.name!r} needs known parameters")
+            operation = operation.power(op.power)
+        else:
+            block = gates.matrix(op._replace(params=params))
+            operation = (
+                library.UnitaryGate(block) if len(block) > 1 else _CLASSES["gphase"](op.power * params[0])
+            )
+        return _controlled(operation, op.controls, lazily or unbound) if op.controls else operation, times
+
+
+def _controlled(operation: Any, controls: tuple[int, ...], lazily: bool) -> Any:
+    state = "".join(map(str, reversed(controls)))
+    if operation.name == "global_phase":
+        # A controlled phase is a phase gate on the last control.
+        (angle,) = operation.params
+        last = qk.QuantumCircuit(1, name="phase", global_phase=0 if controls[-1] else angle)
+        last.p(angle if controls[-1] else -angle, 0)
+        gate = library.PhaseGate(angle) if controls[-1] else last.to_gate()
+        return _controlled(gate, controls[:-1], lazily) if controls[:-1] else gate
+    plain = len(controls) == 1 and operation.name in ("p", "rx", "ry", "rz", "u")
+    return operation.control(len(controls), ctrl_state=state, annotated=lazily and not plain)
+
+
+def _parameter(param: Any, values: dict[str, Any]) -> Any:
+    return param.fold(lambda symbol: values[symbol.name], _apply) if isinstance(param, Symbolic) else param
+
+
+def _apply(function: Callable[..., Any], *arguments: Any) -> Any:
+    first = arguments[0]
+    if isinstance(first, qk.ParameterExpression):
+        if function in _METHODS and len(arguments) == 1:
+            return getattr(first, _METHODS[function])()
+        if function is math.sqrt and len(arguments) == 1:
+            return first**0.5
+    try:
+        return function(*arguments)
+    except (ArithmeticError, TypeError, ValueError):
+        raise QasmUnsupportedError(f"Qiskit cannot apply {function.__name__!r} to {arguments}") from None
+
+
+def _test(conditions: tuple[Condition, ...], circuit: qk.QuantumCircuit) -> Any:
+    first = conditions[0]
+    if len(conditions) == 1 and len(first.values) == 1:
+        (value,) = first.values
+        bits = [circuit.clbits[clbit] for clbit in first.clbits]
+        if len(bits) == 1:
+            return bits[0], bool(value) != first.negated
+        for register in circuit.cregs:
+            if list(register) == bits and not first.negated:
+                return register, value
+    return reduce(expr.logic_and, [_expression(condition, circuit) for condition in conditions])
+
+
+def _expression(condition: Condition, circuit: qk.QuantumCircuit) -> Any:
+    bits = [expr.lift(circuit.clbits[clbit]) for clbit in condition.clbits]
+
+    def equals(value: int) -> Any:
+        terms = [bit if value >> place & 1 else expr.logic_not(bit) for place, bit in enumerate(bits)]
+        return _balanced(expr.logic_and, terms)
+
+    never = expr.logic_and(bits[0], expr.logic_not(bits[0]))
+    test = _balanced(expr.logic_or, [equals(value) for value in sorted(condition.values)] or [never])
+    return expr.logic_not(test) if condition.negated else test
+
+
+def _balanced(join: Callable[[Any, Any], Any], terms: list[Any]) -> Any:
+    half = len(terms) // 2
+    return join(_balanced(join, terms[:half]), _balanced(join, terms[half:])) if half else terms[0]
