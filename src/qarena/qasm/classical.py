@@ -297,7 +297,7 @@ class ClassicalBuilder(Builder):
     def _argument(self, name: str, declared: Type, value: Any) -> Variable:
         if declared.name != "qubit" and not (declared.name == "bit" and isinstance(value, Clbits)):
             scalar = self.scalar_type(declared)
-            # An array is passed by reference, so a change to this copy would be lost.
+            # The standard passes arrays by reference. Ours is a copy, so it is read-only.
             return Variable(
                 self._storable(self.converted(value, *scalar)), bool(declared.shape), scalar, self.conditions
             )

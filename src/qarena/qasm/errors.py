@@ -9,7 +9,7 @@ LIMITS = {
     "bits": 65_536,
     "unrolled gates": 10_000_000,
     "operations": 1_000_000,
-    "unrolling steps": 200_000,
+    "unrolling steps": 150_000,
     "expression size": 200,
     "integer bits": 1_024,
 }

@@ -56,6 +56,9 @@ class Evaluator:
     def liberty(self, message: str, source: Source | None = None, at: int = 0) -> None:
         self._remark(self.liberties, message, source, at)
 
+    def warn(self, message: str) -> None:
+        self._remark(self.warnings, message, None, 0)
+
     def _remark(self, remarks: dict[str, Remark], message: str, source: Source | None, at: int) -> None:
         if source is None:
             source, at = self.statement.source, self.statement.at
@@ -90,6 +93,8 @@ class Evaluator:
         return self.whole(self.run(node))
 
     def whole(self, value: Any) -> int:
+        if type(value) is int:
+            return value
         value = as_number(value)
         if isinstance(value, Symbolic):
             raise QasmUnsupportedError(
@@ -175,6 +180,8 @@ class Evaluator:
         return self.converted(self.number(value), *self.scalar_type(target))
 
     def unary(self, mark: str, operand: Node) -> Any:
+        if mark == "+":
+            self.liberty("'+' as a sign")
         return Formula.of(values.UNARY[mark], self.number(operand))
 
     def chain(self, first: Node, rest: list[tuple[str, Node]]) -> Any:
@@ -197,8 +204,7 @@ class Evaluator:
             if self.version == 2:
                 return Formula.of(operator.truediv, left, right)
             if right and left % right:
-                message = f"{left}/{right} is integer division; write {left}.0/{right} for the fraction"
-                self._remark(self.warnings, message, None, 0)
+                self.warn(f"{left}/{right} is integer division; write {left}.0/{right} for the fraction")
         return Formula.of(values.BINARY[mark], left, right)
 
     def function(self, name: str, arguments: list[Node]) -> Any:
@@ -258,7 +264,7 @@ class Evaluator:
 
 
 def as_number(value: Any) -> Any:
-    if isinstance(value, int | float | Symbolic):
+    if isinstance(value, (int, float, Symbolic)):
         return value
     if isinstance(value, Clbits):
         return Symbol(value.indices)

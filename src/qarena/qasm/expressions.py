@@ -47,7 +47,8 @@ class ExpressionParser(Tokens):
             return self.expression()
         bounds = [None if self.token == ":" else self.expression()]
         while len(bounds) < 3 and self.accept(":"):
-            bounds.append(None if self.token in (":", "]") else self.expression())
+            left_out = len(bounds) == 1 and self.token in (":", "]")
+            bounds.append(None if left_out else self.expression())
         if len(bounds) == 1 and bounds[0] is not None:
             return bounds[0]
         return self.node("span", at, bounds[0], bounds[1] if len(bounds) == 3 else None, bounds[-1])

@@ -50,6 +50,10 @@ _MATRICES: dict[str, Callable[..., Any]] = {
     "u": _u,
     "u2": lambda phi, lam: _u(math.pi / 2, phi, lam),
     "swap": lambda: np.eye(4)[[0, 2, 1, 3]],
+    "rccx": lambda: np.diag([1, 1, 1, -1j, 1, -1, 1, 1j]) @ np.eye(8)[[0, 1, 2, 7, 4, 5, 6, 3]],
+    "rc3x": lambda: (
+        np.diag([1, 1, 1, 1j, *[1] * 7, -1j, 1, 1, 1, -1]) @ np.eye(16)[[*range(7), 15, *range(8, 15), 7]]
+    ),
     "rxx": _rotation(np.kron(_X, _X)),
     "rzz": _rotation(np.kron(_Z, _Z)),
 }

@@ -40,6 +40,7 @@ class Interpreter(ClassicalBuilder):
     def __init__(self, version: int, includes: Mapping[str, str]) -> None:
         super().__init__(version)
         self.available = includes
+        self.defined: list[Gate] = []
         self.included: list[str] = []
         self.open_files: list[Parser] = []
         self.statements_read = 0
@@ -53,7 +54,7 @@ class Interpreter(ClassicalBuilder):
             qregs=tuple(self.qregs),
             cregs=tuple(self.cregs),
             inputs=tuple(self.inputs),
-            gates=tuple(self.gates.values()),
+            gates=tuple(self.defined),
             includes=tuple(self.included),
             liberties=tuple(sorted(self.liberties.values())),
             warnings=tuple(self.warnings.values()),
@@ -68,7 +69,7 @@ class Interpreter(ClassicalBuilder):
         self.open_files.pop()
 
     def _stream(self, parser: Parser, closing: str) -> None:
-        ended: tuple[int, int] | None = None
+        ended: int | None = None
         while True:
             if parser.token in self.signatures:
                 self._plain_calls(parser)
@@ -84,9 +85,9 @@ class Interpreter(ClassicalBuilder):
             if jump is not None:
                 if jump.word != "end" or closing:
                     raise parser.error(f"{jump.word!r} has nothing to leave here", node.at)
-                ended = ended or (len(self.ops), self.size)
-        if ended:
-            del self.ops[ended[0] :]
+                ended = len(self.ops) if ended is None else ended
+        if ended is not None:
+            del self.ops[ended:]
 
     def _plain_calls(self, parser: Parser) -> None:
         """Read a run of calls such as `rz(pi/4) q[3];`, ten times as fast as the full grammar does.
@@ -145,13 +146,19 @@ class Interpreter(ClassicalBuilder):
 
     def _add_gate(self, gate: Gate) -> None:
         name = gate.name
+        self.defined.append(gate)
         if (earlier := self.gates.get(name)) is not None:
-            if _outline(earlier) != _outline(gate):
-                raise QasmError(f"gate {name!r} is already defined in {earlier.source or 'the program'}")
-            if gate.source is None or earlier.source is None:
+            if (earlier.source is None) != (gate.source is None):
+                # A program cannot know what helpers an include defines, so its own gate wins.
+                message = f"the program's gate {name!r} hides the one in {earlier.source or gate.source}"
+                self.liberty(message)
+                self.warn(message)
+                if earlier.source is None:
+                    return
+            elif _outline(earlier) == _outline(gate):
                 self.liberty(f"a repeated definition of gate {name!r}")
-            if earlier.source is not None:
-                return
+            else:
+                raise QasmError(f"gate {name!r} is already defined in {earlier.source or 'the program'}")
         if name in self.subroutines or name in ("U", "gphase", "measure", "reset", "barrier"):
             raise QasmError(f"{name!r} is already defined")
         if name in self.library_gates and gate.source is None:
@@ -219,7 +226,7 @@ def _gate_file(name: str, text: str, version: int) -> tuple[tuple[Gate, ...], bo
     if alone.ops or alone.scopes[0] or alone.subroutines:
         return None
     borrowed = alone.signatures.keys() - alone.gates.keys() - {"U", "CX", "gphase"}
-    return tuple(alone.gates.values()), bool(borrowed) and not alone.library_gates
+    return tuple(alone.defined), bool(borrowed) and not alone.library_gates
 
 
 def _constant(text: str) -> float:

@@ -12,6 +12,8 @@ STANDARD: dict[str, tuple[int, int]] = {
     "cu": (4, 2),
     "ccx": (0, 3),
     "cswap": (0, 3),
+    "rccx": (0, 3),
+    "rc3x": (0, 4),
     "c3x": (0, 4),
     "c3sqrtx": (0, 4),
     "c4x": (0, 5),
@@ -32,7 +34,7 @@ CONTROLLED: dict[str, tuple[str, int]] = {
 """The gate that each controlled gate applies, and its number of controls."""
 
 _SPELLINGS = frozenset(STANDARD) | frozenset(ALIASES)
-_ONLY_IN_QELIB = {"u", "sxdg", "csx", "rxx", "rzz", "cu1", "cu3", "c3x", "c3sqrtx", "c4x"}
+_ONLY_IN_QELIB = {"u", "sxdg", "csx", "rxx", "rzz", "cu1", "cu3", "c3x", "c3sqrtx", "c4x", "rccx", "rc3x"}
 
 LIBRARIES = {
     "stdgates.inc": _SPELLINGS - _ONLY_IN_QELIB - {"U", "gphase"},

@@ -32,7 +32,8 @@ class Parser(ExpressionParser):
         self._in_gate = False
 
     def statement(self) -> Node:
-        while self.token == "@":  # an annotation runs to the end of its line
+        # An annotation runs to the end of its line.
+        while self.token == "@" and self.source.text[self.end : self.end + 1].isidentifier():
             line_end = self.source.text.find("\n", self.at)
             self.seek(line_end if line_end >= 0 else len(self.source.text))
         at, word = self.at, self.token
@@ -68,6 +69,8 @@ class Parser(ExpressionParser):
     def _new_name(self) -> str:
         if self.token in (_KEYWORDS if self.version == 3 else _VERSION_2):
             self._liberty(f"the keyword {self.token!r} as a name", self.at)
+        if self.token.startswith("$"):
+            raise self.expected("a name")
         if self.token in TYPES:
             self.keywords_as_names.add(self.token)
         return self.name()

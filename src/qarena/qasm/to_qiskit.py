@@ -1,5 +1,6 @@
 """A program as a Qiskit circuit."""
 
+import cmath
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -12,18 +13,22 @@ from qiskit.circuit.classical import expr
 
 from qarena.qasm import gates
 from qarena.qasm.errors import QasmUnsupportedError
-from qarena.qasm.program import Condition, Gate, Op, Program
+from qarena.qasm.program import Condition, Gate, Op, Program, as_angle
 from qarena.qasm.symbolic import Symbolic
+
+MAX_REPEATS = 8192
+MAX_EAGER_CONTROLS = 16
 
 _CLASSES: dict[str, Any] = {
     name: gate.base_class for name, gate in library.get_standard_gate_name_mapping().items()
 }
 _CLASSES |= {
-    "gphase": library.GlobalPhaseGate,
+    "rc3x": library.RC3XGate,
     "c3x": library.C3XGate,
     "c3sqrtx": library.C3SXGate,
     "c4x": library.C4XGate,
 }
+_ROTATIONS = ("p", "rx", "ry", "rz")
 _METHODS = {math.asin: "arcsin", math.acos: "arccos", math.atan: "arctan"}
 _METHODS |= {getattr(math, name): name for name in ("sin", "cos", "tan", "exp", "log")}
 
@@ -79,6 +84,10 @@ class _Converter:
     def __init__(self, program: Program, opaque: Callable[[Gate], bool] | None) -> None:
         self.inputs = {name: qk.Parameter(name) for name in program.inputs}
         self.hidden = {gate for gate in program.gates if gate.body is None or (opaque and opaque(gate))}
+        self.undefined = set(self.hidden)  # and the gates that call them
+        for gate in program.gates if self.hidden else ():
+            if any(op.gate in self.undefined for op in gate.body or ()):
+                self.undefined.add(gate)
         self.operations: dict[Any, Any] = {}
 
     def fill(
@@ -100,10 +109,10 @@ class _Converter:
         self, circuit: qk.QuantumCircuit, ops: Iterable[Op], qubits: Any, clbits: Any, values: dict[str, Any]
     ) -> None:
         for op in ops:
-            if op.name == "gphase" and not op.qubits:
-                circuit.global_phase += op.power * _parameter(op.params[0], values)
-                continue
             operation, times = self._operation(op, values)
+            if not op.qubits:
+                circuit.global_phase += operation.params[0]
+                continue
             written = [clbits[clbit] for clbit in op.clbits] if op.clbits else ()
             instruction = qk.CircuitInstruction(operation, [qubits[qubit] for qubit in op.qubits], written)
             for _ in range(times):
@@ -111,7 +120,7 @@ class _Converter:
 
     def _operation(self, op: Op, values: dict[str, Any]) -> tuple[Any, int]:
         """The Qiskit operation, and how many times in a row it is applied."""
-        if op.gate is None and not op.controls and op.power == 1:
+        if op.gate is None and op.qubits and not op.controls and op.power == 1:
             if op.name == "barrier":
                 return qk.Barrier(len(op.qubits)), 1
             if op.params:
@@ -125,49 +134,58 @@ class _Converter:
         return self.operations[key]
 
     def _modified(self, op: Op, params: tuple[Any, ...]) -> tuple[Any, int]:
+        unbound = any(isinstance(param, qk.ParameterExpression) for param in params)
+        if op.name == "gphase":
+            angle = (
+                params[0] * op.power
+                if unbound
+                else cmath.phase(gates.matrix(op._replace(params=params))[0, 0])
+            )
+            return _phase(angle, op.controls), 1
         if op.gate is None:
             operation = _CLASSES[op.name](*params)
         elif op.gate in self.hidden:
             operation = qk.Gate(op.name, op.gate.num_qubits, list(params))
         else:
             operation = _CustomGate(op.gate, params, self)
-        unbound = any(isinstance(param, qk.ParameterExpression) for param in params)
-        lazily = op.gate in self.hidden or (op.gate is not None and unbound)
+        # A modifier that Qiskit cannot work out now, or not quickly, is left as an annotation.
+        lazily = op.gate in self.undefined or (unbound and not (op.gate is None and op.name in _ROTATIONS))
         times = 1
-        if lazily and op.power != 1:
-            operation = qk.AnnotatedOperation(operation, qk.PowerModifier(op.power))
-        elif isinstance(op.power, int) and (op.gate is not None or abs(op.power) <= 64 or unbound):
+        if isinstance(op.power, int) and abs(op.power) <= MAX_REPEATS and (op.power > 0 or not lazily):
             operation, times = operation.inverse() if op.power < 0 else operation, abs(op.power)
-        elif unbound:
-            if op.name not in ("p", "rx", "ry", "rz"):
-                raise QasmUnsupportedError(f"a fractional power of {op.name!r} needs known parameters")
-            operation = operation.power(op.power)
+        elif lazily or unbound or (op.gate is not None and isinstance(op.power, int)):
+            operation, lazily = qk.AnnotatedOperation(operation, qk.PowerModifier(op.power)), True
         else:
-            block = gates.matrix(op._replace(params=params))
-            operation = (
-                library.UnitaryGate(block) if len(block) > 1 else _CLASSES["gphase"](op.power * params[0])
-            )
-        return _controlled(operation, op.controls, lazily or unbound) if op.controls else operation, times
+            operation = library.UnitaryGate(gates.matrix(op._replace(params=params)))
+        return _controlled(operation, op.controls, lazily), times
 
 
 def _controlled(operation: Any, controls: tuple[int, ...], lazily: bool) -> Any:
-    state = "".join(map(str, reversed(controls)))
-    if operation.name == "global_phase":
-        # A controlled phase is a phase gate on the last control.
-        (angle,) = operation.params
-        last = qk.QuantumCircuit(1, name="phase", global_phase=0 if controls[-1] else angle)
-        last.p(angle if controls[-1] else -angle, 0)
-        gate = library.PhaseGate(angle) if controls[-1] else last.to_gate()
-        return _controlled(gate, controls[:-1], lazily) if controls[:-1] else gate
-    plain = len(controls) == 1 and operation.name in ("p", "rx", "ry", "rz", "u")
-    return operation.control(len(controls), ctrl_state=state, annotated=lazily and not plain)
+    if not controls:
+        return operation
+    lazily = lazily or (len(controls) > MAX_EAGER_CONTROLS and operation.name != "x")
+    return operation.control(len(controls), ctrl_state="".join(map(str, controls[::-1])), annotated=lazily)
 
 
-def _parameter(param: Any, values: dict[str, Any]) -> Any:
+def _phase(angle: Any, controls: tuple[int, ...]) -> Any:
+    """A controlled global phase is a phase gate on the last control."""
+    if not controls:
+        return library.GlobalPhaseGate(angle)
+    if controls[-1]:
+        return _controlled(library.PhaseGate(angle), controls[:-1], lazily=False)
+    on_zero = qk.QuantumCircuit(1, name="phase_on_zero", global_phase=angle)
+    on_zero.p(-angle, 0)
+    return _controlled(on_zero.to_gate(), controls[:-1], lazily=False)
+
+
+def _parameter(param: Any, values: dict[Any, Any]) -> Any:
     return param.fold(lambda symbol: values[symbol.name], _apply) if isinstance(param, Symbolic) else param
 
 
 def _apply(function: Callable[..., Any], *arguments: Any) -> Any:
+    if any(isinstance(argument, qk.ParameterExpression) for argument in arguments):
+        # Qiskit's expressions take no integer past 64 bits.
+        arguments = tuple(as_angle(part) if isinstance(part, int) else part for part in arguments)
     first = arguments[0]
     if isinstance(first, qk.ParameterExpression):
         if function in _METHODS and len(arguments) == 1:
