@@ -157,7 +157,7 @@ def test_fuzzed_programs_are_read_or_refused_with_a_place():
 
 def test_whatever_we_call_strict_the_reference_parser_accepts():
     checked = 0
-    for text in [RICH, *mutants(RICH, 700, seed=1)]:
+    for text in [RICH, *mutants(RICH, 1200, seed=1)]:
         try:
             parsed = qasm.parse(text)
         except qasm.QasmError:
