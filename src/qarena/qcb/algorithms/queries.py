@@ -1,0 +1,117 @@
+"""Design: Bernstein-Vazirani, Deutsch-Jozsa and Grover."""
+
+import math
+
+from qarena.qcb.algorithms.writing import (
+    CASES,
+    bit_strings,
+    design_item,
+    each,
+    gate,
+    measured,
+    most_frequent,
+    multi_controlled,
+    on,
+    program,
+    where,
+)
+from qarena.qcb.checks import returns
+from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.submission import Case
+from qarena.qcb.item import Algorithm, Item, Key
+
+
+def parity_lines(mask: str, offset: int = 0) -> list[str]:
+    """y ^= x.mask ^ offset, with y just above x."""
+    n = len(mask)
+    return [on("cx", qubit, n) for qubit in where(mask)] + [on("x", n)] * offset
+
+
+def marking_lines(marked: str, flip: str) -> list[str]:
+    """A sign flip on `marked`, from a gate `flip` that flips the sign of all ones."""
+    zeros = each("x", where(marked, "0"))
+    return [*zeros, on(flip, *range(len(marked))), *zeros]
+
+
+def diffusion_lines(n: int) -> list[str]:
+    into = [*each("h", range(n)), *each("x", range(n)), on("h", n - 1)]
+    return [*into, on("mcx", *range(n)), *reversed(into)]
+
+
+def _layout(n: int) -> str:
+    return (
+        f'The black-box gate `Oracle` in "oracle.inc" takes {n + 1} qubits and maps |x>|y> to |x>|y XOR f(x)>, '
+        f"with x on its qubits 0 to {n - 1} and y on qubit {n}."
+    )
+
+
+def _one_query(n: int) -> str:
+    spread = each("h", range(n))
+    lines = [*spread, on("x", n), on("h", n), on("Oracle", *range(n + 1)), *spread, *measured(range(n))]
+    return program(n + 1, lines, bits=n, include="oracle.inc")
+
+
+def bernstein_vazirani(key: Key) -> Item:
+    n = key.n
+    cases = [Case(gate("Oracle", n + 1, parity_lines(s)), s) for s in bit_strings(key.random(), n)]
+    return design_item(
+        key,
+        problem=f"A function of {n} bits is f(x) = x.s mod 2, the parity of the bits that x shares with a secret "
+        f"string s. {_layout(n)} Design a quantum algorithm that finds s.",
+        returns=f"s, as a str of {n} bits",
+        qasm=_one_query(n),
+        python=most_frequent(1, "outcome"),
+        check=Design(returns.secret, cases, {"Oracle": n + 1}),
+    )
+
+
+def deutsch_jozsa(key: Key) -> Item:
+    n, rng = key.n, key.random()
+    cases = []
+    for place in range(CASES):
+        mask = rng.randrange(1, 1 << n) if place % 2 else 0
+        lines = parity_lines(f"{mask:0{n}b}", place // 2 % 2)
+        cases.append(Case(gate("Oracle", n + 1, lines), "balanced" if mask else "constant"))
+    return design_item(
+        key,
+        problem=f"A function f from {n} bits to one bit is either constant, or balanced: 1 on exactly half of its "
+        f"inputs. {_layout(n)} Design a quantum algorithm that tells which.",
+        returns='"constant" or "balanced"',
+        qasm=_one_query(n),
+        python=most_frequent(1, '"balanced" if "1" in outcome else "constant"'),
+        check=Design(_same_word, cases, {"Oracle": n + 1}),
+    )
+
+
+def _same_word(trial: Trial) -> bool:
+    word = trial.value.strip().lower() if isinstance(trial.value, str) else None
+    if word not in ("constant", "balanced"):
+        raise returns.bad(trial.value, '"constant" or "balanced"')
+    return word == trial.expected
+
+
+def grover(key: Key) -> Item:
+    n = key.n
+    flip = f"ctrl({n - 1}) @ z"
+    cases = [Case(gate("Oracle", n, marking_lines(w, flip)), w) for w in bit_strings(key.random(), n)]
+    rounds = int(math.pi / 4 / math.asin(2 ** (-n / 2)))
+    lines = [*each("h", range(n)), *[on("Oracle", *range(n)), on("Diffuser", *range(n))] * rounds]
+    diffuser = gate("Diffuser", n, diffusion_lines(n))
+    return design_item(
+        key,
+        problem=f'One string w of {n} bits is marked. The black-box gate `Oracle` in "oracle.inc" takes {n} qubits, '
+        "flips the sign of |w> and leaves every other basis state alone. That file also gives `mcx`, which takes "
+        f"{n} qubits and flips the last if all the others are 1. Design a quantum algorithm that finds w.",
+        returns=f"w, as a str of {n} bits",
+        qasm=program(n, [*lines, *measured(range(n))], bits=n, include="oracle.inc", top=diffuser),
+        python=most_frequent(16, "outcome"),
+        check=Design(returns.secret, cases, {"Oracle": n}),
+        given=multi_controlled("mcx", "x", n),
+    )
+
+
+ALGORITHMS = [
+    Algorithm("design", "bernstein_vazirani", range(2, 31), bernstein_vazirani),
+    Algorithm("design", "deutsch_jozsa", range(2, 31), deutsch_jozsa),
+    Algorithm("design", "grover", range(2, 15), grover),
+]

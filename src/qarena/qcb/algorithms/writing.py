@@ -1,0 +1,105 @@
+"""The QASM and the wording that items share."""
+
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from random import Random
+
+from qarena.qcb.checks.design import Design
+from qarena.qcb.item import Item, Key
+
+CASES = 10
+BIT_ORDER = "In every bit string the rightmost character is qubit 0."
+
+
+def program(qubits: int, lines: Iterable[str], *, bits: int = 0, include: str = "", top: str = "") -> str:
+    """A whole program on the registers q and c. `top` holds its inputs and gate definitions."""
+    header = 'OPENQASM 3.0;\ninclude "stdgates.inc";\n' + (f'include "{include}";\n' if include else "")
+    registers = (f"bit[{bits}] c;\n" if bits else "") + f"qubit[{qubits}] q;\n"
+    return header + top + registers + "".join([f"{line}\n" for line in lines])
+
+
+def gate(name: str, qubits: int, lines: Iterable[str]) -> str:
+    """A definition whose body is written, like a program's, on q[0], q[1] and so on."""
+    body = "".join([f"  {line}\n" for line in lines]).replace("q[", "q").replace("]", "")
+    return f"gate {name} {', '.join([f'q{qubit}' for qubit in range(qubits)])} {{\n{body}}}\n"
+
+
+def on(name: str, *qubits: int) -> str:
+    return f"{name} {', '.join([f'q[{qubit}]' for qubit in qubits])};"
+
+
+def each(name: str, qubits: Iterable[int]) -> list[str]:
+    return [f"{name} q[{qubit}];" for qubit in qubits]
+
+
+def measured(qubits: Iterable[int]) -> list[str]:
+    return [f"c[{bit}] = measure q[{qubit}];" for bit, qubit in enumerate(qubits)]
+
+
+def controlled(name: str, controls: Mapping[int, int], target: int) -> str:
+    """`name` on `target` when each qubit of `controls` has its value."""
+    groups = {
+        word: [q for q in controls if controls[q] == value] for word, value in (("ctrl", 1), ("negctrl", 0))
+    }
+    modifiers = "".join(f"{word}({len(group)}) @ " for word, group in groups.items() if group)
+    return on(modifiers.replace("(1)", "") + name, *groups["ctrl"], *groups["negctrl"], target)
+
+
+def multi_controlled(name: str, base: str, qubits: int) -> str:
+    """The definition of `base` on the last qubit, controlled by all the others."""
+    return gate(name, qubits, [controlled(base, dict.fromkeys(range(qubits - 1), 1), qubits - 1)])
+
+
+def where(string: str, digit: str = "1") -> list[int]:
+    """The qubits at which a bit string has `digit`."""
+    return [qubit for qubit, character in enumerate(reversed(string)) if character == digit]
+
+
+def sample(rng: Random, population: int, count: int) -> list[int]:
+    """`count` different numbers below `population`, in order, or all of them."""
+    chosen: set[int] = set(range(population)) if population <= count else set()
+    while len(chosen) < min(count, population):
+        chosen.add(rng.randrange(population))
+    return sorted(chosen)
+
+
+def bit_strings(rng: Random, n: int, count: int = CASES) -> list[str]:
+    return [f"{value:0{n}b}" for value in sample(rng, 1 << n, count)]
+
+
+def design_item(
+    key: Key, *, problem: str, returns: str, qasm: str, python: str, check: Design, given: str = ""
+) -> Item:
+    """An item of the design suite. `given` defines any gates of oracle.inc that are no secret."""
+    arguments = ", ".join(["circuit", "aer_sim", *check.cases[0].arguments])
+    include = given + "".join(gate(name, qubits, []) for name, qubits in check.hidden.items())
+    notes: Sequence[str] = [
+        "`circuit` is your program as a Qiskit QuantumCircuit, and `aer_sim` works like an AerSimulator.",
+        *(["It runs only that circuit, whose angles you may bind and whose final measurements you may change."]
+          * check.stand_in),
+        *(["The gates that are black boxes have no definition there."] * bool(check.hidden)),
+    ]  # fmt: skip
+    prompt = (
+        f"{problem} {BIT_ORDER}\n\nAnswer with two fenced code blocks:\n"
+        f'1. ```qasm: a whole OpenQASM 3 program that includes "stdgates.inc"'
+        + (' and "oracle.inc"' if include else "")
+        + f".\n2. ```python: a function `run_and_analyze({arguments})` that returns {returns}. {' '.join(notes)}\n"
+    )
+    return Item(key, prompt, qasm, check, textwrap.dedent(python).lstrip("\n").rstrip() + "\n", include)
+
+
+def most_frequent(shots: int, result: str) -> str:
+    """Post-processing that returns the expression `result` of the most frequent `outcome`."""
+    return f"""
+        from qiskit import transpile
+
+
+        def run_and_analyze(circuit, aer_sim):
+            counts = aer_sim.run(transpile(circuit, aer_sim), shots={shots}).result().get_counts()
+            outcome = max(counts, key=counts.get)
+            return {result}
+    """
+
+
+def constant(result: str) -> str:
+    return f"def run_and_analyze(circuit, aer_sim):\n    return {result}\n"

@@ -1,0 +1,90 @@
+"""Every algorithm, the ids of the full set, and the item behind an id."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from qarena.errors import InputError, unknown
+from qarena.qcb.algorithms import (
+    encoding,
+    fourier,
+    oracles,
+    protocols,
+    queries,
+    random_circuits,
+    simon,
+    states,
+    variational,
+)
+from qarena.qcb.item import Algorithm, Item, Key
+
+_FAMILIES = (queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits)
+SUITES = ("design", "oracle", "random")
+ALGORITHMS: dict[str, Algorithm] = {
+    algorithm.path: algorithm
+    for suite in SUITES
+    for family in _FAMILIES
+    for algorithm in family.ALGORITHMS
+    if algorithm.suite == suite
+}
+"""By path, such as "design/grover"."""
+
+
+def select(names: Iterable[str] | None = None) -> list[Algorithm]:
+    """The algorithms that `names` stand for. A name is a path, a suite, or an algorithm in every suite."""
+    labels = {path: (path, *path.split("/")) for path in ALGORITHMS}
+    known = dict.fromkeys(label for each in labels.values() for label in each)
+    names = list(names or SUITES)
+    for name in names:
+        if name not in known:
+            raise unknown("algorithm", name, known)
+    return [ALGORITHMS[path] for path in ALGORITHMS if any(name in labels[path] for name in names)]
+
+
+def item_ids(
+    algorithms: Iterable[str] | None = None,
+    *,
+    max_n: int | None = None,
+    per_size: int | None = None,
+    seed: int = 0,
+) -> list[str]:
+    """Ids in a fixed order; with no arguments, those of the full set.
+
+    `max_n` leaves out larger sizes, but never an algorithm's smallest. `per_size` takes at most that
+    many items of each size, evenly spread.
+    """
+    ids = []
+    for algorithm in select(algorithms):
+        for n in algorithm.sizes:
+            if max_n is None or n <= max(max_n, algorithm.sizes[0]):
+                key = Key(algorithm.suite, algorithm.name, n, seed=seed)
+                variants = _spread(algorithm.variants(key), per_size)
+                ids += [key._replace(variant=variant).id for variant in variants]
+    return ids
+
+
+def load_item(item_id: str, *, seed: int = 0) -> Item:
+    """Generate the item, or raise `InputError` saying what is wrong with its id."""
+    suite, name, size, variant = [*item_id.strip().strip("/").split("/", 3), "", "", ""][:4]
+    algorithm = ALGORITHMS.get(f"{suite}/{name}")
+    if algorithm is None:
+        raise InputError(
+            f"item {item_id[:100]!r}: {unknown('algorithm', f'{suite}/{name}'[:100], ALGORITHMS)}"
+        )
+    sizes = algorithm.sizes
+    if not size and len(sizes) == 1:
+        size = f"n{sizes[0]}"
+    if not re.fullmatch("[nN][0-9]{1,4}", size) or int(size[1:]) not in sizes:
+        choices = f"n{sizes[0]} to n{sizes[-1]}" if len(sizes) > 3 else " or ".join(f"n{n}" for n in sizes)
+        raise InputError(f"item {item_id[:100]!r}: the size after {algorithm.path}/ must be {choices}")
+    key = Key(suite, name, int(size[1:]), variant, seed)
+    if not algorithm.accepts(key):
+        examples = _spread(algorithm.variants(key._replace(variant="")), 3)
+        listed = ", ".join(key._replace(variant=example).id for example in examples)
+        raise InputError(f"item {item_id[:100]!r}: no such item; ids of this size look like {listed}")
+    return algorithm.build(key)
+
+
+def _spread(variants: Sequence[str], count: int | None) -> Sequence[str]:
+    if count is None or count >= len(variants):
+        return variants
+    return [variants[(2 * place + 1) * len(variants) // (2 * count)] for place in range(count)]

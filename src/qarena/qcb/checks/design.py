@@ -1,0 +1,183 @@
+"""Trying an algorithm on hidden cases: its Python in the sandbox, its circuit here."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from qarena.qasm.program import Program
+from qarena.qcb.checks.submission import Angles, Case, Submission
+from qarena.qcb.sandbox.client import Child, Sandbox
+from qarena.qcb.scores import PASS_SHARE, Failure, Verdict
+from qarena.qcb.simulate.budget import Budget
+
+MAX_SHOTS = 10_000_000
+MAX_RUNS = 20_000
+OPTIMISER_TIME_FACTOR = 6
+_ERRORS_OF_ONE_CALL = ("python_error", "bad_return")
+
+
+@dataclass
+class Trial:
+    """One call of run_and_analyze."""
+
+    submission: Submission
+    unanimous: bool = False
+    """Every shot of each run gives the same outcome, so a value that ignores the shots shows."""
+    value: Any = None
+    failure: Failure | None = None
+    runs: list[Angles] = field(default_factory=list)
+    samples: set[str] = field(default_factory=set)
+    """The outcomes that it was shown, kept only for `Design.traces_samples`."""
+    shots: int = 0
+    seconds: float = 0.0
+
+    @property
+    def expected(self) -> Any:
+        return self.submission.case.expected
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    judge: Callable[[Trial], bool]
+    """Is the returned value right? It may raise `Failure` to say more."""
+    cases: Sequence[Case] = (Case(),)
+    hidden: Mapping[str, int] = field(default_factory=dict)
+    """The gates that each case defines, and their numbers of qubits."""
+    calls: int = 10
+    """For each case."""
+    audit: Callable[[Submission, Sequence[Trial]], None] | None = None
+    """Raises `Failure` unless the circuit itself does the work in a case, whatever Python returned."""
+    must_run: bool = True
+    optimises: bool = False
+    stand_in: bool = True
+    """False where nothing is hidden and no run is evidence, so that the answer can have Aer itself."""
+    traces_samples: bool = False
+    essential: str = "h "
+    """How the lines start without which the reference computes something else."""
+
+    empty_passes = False
+
+    def identity(self) -> bytes:
+        return repr([(case.include, case.expected, case.arguments) for case in self.cases]).encode()
+
+    def verdict(self, program: Program, job: dict[str, Any], sandbox: Sandbox, budget: Budget) -> Verdict:
+        # The order of the calls depends on the answer, so no answer can have been written to know it.
+        digest = hashlib.sha256(json.dumps(job).encode()).digest()
+        rng = np.random.default_rng(int.from_bytes(digest))
+        submissions = [Submission(program, list(self.hidden), case, budget, rng) for case in self.cases]
+        trials = [
+            Trial(submission, self.traces_samples and call % 2 == 0)
+            for submission in submissions
+            for call in range(self.calls)
+        ]
+        job = job | {
+            "hidden": list(self.hidden),
+            "arguments": list(self.cases[0].arguments),
+            "stand_in": self.stand_in,
+            "seed": int.from_bytes(hashlib.sha256(digest).digest()[:4]),
+        }
+        with sandbox.child(job, time_factor=OPTIMISER_TIME_FACTOR if self.optimises else 1) as child:
+            runs_left = MAX_RUNS
+            for place in rng.permutation(len(trials)):
+                self._call(child, trials[place], runs_left)
+                runs_left -= len(trials[place].runs)
+        for submission in submissions:
+            self._mark(submission, [trial for trial in trials if trial.submission is submission])
+        return self._sum_up(program, trials)
+
+    def _call(self, child: Child, trial: Trial, runs_left: int) -> None:
+        child.send(trial.submission.case.arguments)
+        while "run" in (message := child.receive()):
+            if len(trial.runs) >= runs_left:
+                raise Failure(
+                    "time_limit", f"the Python made over {MAX_RUNS:,} runs; look for an endless loop"
+                )
+            try:
+                reply = self._run(trial, **message["run"])
+            except (TypeError, ValueError, LookupError, OverflowError):
+                reply = {"refused": f"a run needs 1 to {MAX_SHOTS:,} shots and finite angles for every input"}
+            child.send(reply)
+        seconds, kind = message.get("seconds"), message.get("kind")
+        trial.seconds = seconds if isinstance(seconds, float) and 0 <= seconds < math.inf else 0.0
+        trial.value, error = message.get("value"), str(message.get("error"))[:1000]
+        if kind in _ERRORS_OF_ONE_CALL:
+            trial.failure = Failure(kind, error)
+        elif kind == "foreign_circuit":
+            raise Failure(kind, error)
+        elif kind in ("memory_limit", "exited"):
+            raise child.stopped(kind, "it called exit")
+
+    def _run(self, trial: Trial, angles: Any, bits: Any, shots: Any) -> dict[str, Any]:
+        submission = trial.submission
+        values = {name: float(angles[name]) for name in submission.inputs}
+        trial.runs.append(values)
+        if not (
+            isinstance(shots, int) and 0 < shots <= MAX_SHOTS and all(map(math.isfinite, values.values()))
+        ):
+            raise ValueError
+        submission.bind(values)
+        circuit = submission.circuit
+        sources = {"qubit": circuit.wires, "bit": circuit.bits}
+        wires = [sources[source[0]][source[1]] if source else None for source in bits]
+        if all(wire is None for wire in wires):
+            return {"counts": []}
+        trial.shots += shots
+        drawn = submission.outcomes(wires).draw(1 if trial.unanimous else shots, submission.rng)
+        submission.budget.spend(2_000 * len(drawn))
+        counts = [(outcome, shots if trial.unanimous else count) for outcome, count in drawn.items()]
+        if self.traces_samples:
+            places = [wires.index(wire) for wire in dict.fromkeys(wires) if wire is not None]
+            keys = (f"{outcome:0{len(wires)}b}"[::-1] for outcome in drawn)
+            trial.samples.update("".join([key[place] for place in places]) for key in keys)
+            counts = [counts[place] for place in submission.rng.permutation(len(counts))]
+        return {"counts": counts}
+
+    def _mark(self, submission: Submission, trials: Sequence[Trial]) -> None:
+        returned = [trial for trial in trials if trial.failure is None]
+        for trial in returned:
+            try:
+                if not self.judge(trial):
+                    raise Failure(
+                        "wrong_result", f"run_and_analyze returned {trial.value!r:.80}, which is wrong"
+                    )
+            except Failure as failure:
+                trial.failure = failure
+        try:
+            if self.audit and returned:
+                self.audit(submission, returned)
+        except Failure as failure:
+            for trial in returned:
+                if trial.failure is None or trial.failure.kind == "wrong_result":
+                    trial.failure = failure
+        for trial in returned:
+            if (
+                self.must_run
+                and not trial.shots
+                and (trial.failure is None or trial.failure.kind == "wrong_result")
+            ):
+                advice = "run the circuit on aer_sim, and work the value out from what it measures"
+                trial.failure = Failure("wrong_result", f"run_and_analyze measured nothing; {advice}")
+
+    def _sum_up(self, program: Program, trials: Sequence[Trial]) -> Verdict:
+        failures = [trial.failure for trial in trials if trial.failure]
+        right = len(trials) - len(failures)
+        queries = sum(
+            abs(op.power) for op in program.ops if op.name in self.hidden and op.gate and op.gate.source
+        )
+        failure = None
+        if right / len(trials) < PASS_SHARE:
+            kinds = [each.kind for each in failures]
+            first = max(failures, key=lambda each: kinds.count(each.kind))
+            tally = f" ({right} of {len(trials)} calls were right)" if len(trials) > 1 else ""
+            unused = f'; the circuit never applies {" or ".join(self.hidden)} from "oracle.inc"'
+            failure = Failure(
+                first.kind, first.message + (unused if self.hidden and not queries else "") + tally
+            )
+        shots = sum(trial.shots for trial in trials) / len(trials)
+        seconds = sum(trial.seconds for trial in trials) / len(trials)
+        return Verdict(right / len(trials), failure, shots, queries * max(1, shots), seconds)

@@ -1,0 +1,138 @@
+"""Is a circuit the given oracle on every input, up to a global phase, with its ancillas restored?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qarena.qasm.program import Op
+from qarena.qcb.scores import Failure, Verdict
+from qarena.qcb.simulate import dense, logic, sparse
+from qarena.qcb.simulate.budget import Budget, TooCostly
+from qarena.qcb.simulate.steps import H, Step, fuse, lower
+
+TOLERANCE = 2e-3
+"""On each amplitude, relative to its size. It lets angles be written to four decimals."""
+MAX_DENSE_WIDTH = 22
+MAX_LISTED_WIDTH = 16
+PROBES = 4096
+
+
+class Action(NamedTuple):
+    """What an oracle does to basis states. Each value is a `logic.Bit`, an array of booleans or a bool."""
+
+    outputs: Sequence[Any]
+    negated: Any = False
+    promised: Any = True
+    """The inputs that count."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unitary:
+    width: int
+    action: Callable[[list[Any]], Action]
+    """Written with `^`, `&` and `~`, and without reference to any circuit."""
+    label: str
+    """The same for items with the same action."""
+    empty_passes: bool = False
+    between_hadamards: bool = False
+    """The action is on the Hadamard basis."""
+
+    def identity(self) -> bytes:
+        return self.label.encode()
+
+    def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
+        if num_qubits < self.width:
+            raise Failure(
+                "wrong_circuit", f"the circuit has {num_qubits} qubits; the oracle needs {self.width}"
+            )
+        for op in ops:
+            if op.conditions or (op.gate is None and op.name in ("measure", "reset")):
+                raise Failure("forbidden_gate", "an oracle is unitary: remove every measure, reset and `if`")
+        frame = [Step(H, wire) for wire in range(self.width) if self.between_hadamards]
+        steps = [*frame, *lower(ops, budget), *frame]
+        try:
+            if not self._as_logic(steps, num_qubits, budget):
+                self._on_a_superposition(fuse(steps), num_qubits, budget)
+        except Failure as failure:
+            if not ops:
+                raise Failure(
+                    failure.kind, "the program applies no gate; define the oracle, then call it"
+                ) from None
+            raise
+        return Verdict(1.0, None)
+
+    def _as_logic(self, steps: Sequence[Step], num_qubits: int, budget: Budget) -> bool:
+        """Prove it right or wrong, or return False if the circuit is not reversible logic."""
+        diagrams = logic.Diagrams()
+        inputs = [diagrams.variable(wire) for wire in range(self.width)]
+        zero = inputs[0] & False
+        ancillas = [zero] * (num_qubits - self.width)
+        budget.spend(3_000 * sum(1 + len(step.controls) for step in steps))
+        try:
+            evolved = logic.evolve(steps, inputs + ancillas)
+            if evolved is None:
+                return False
+            outputs, negated, promised = self.action(inputs)
+            for wire, (got, wanted) in enumerate(zip(evolved[0], [*outputs, *ancillas], strict=True)):
+                if (witness := ((got ^ wanted) & promised).witness()) is not None:
+                    fault = "is wrong" if wire < self.width else "is an ancilla, and is not restored to 0"
+                    raise self._wrong(witness, f"qubit {wire} {fault}")
+            extra = evolved[1] ^ negated
+            plain, flipped = (~extra & promised).witness(), (extra & promised).witness()
+        except logic.TooLarge:
+            return False
+        if plain is not None and flipped is not None:
+            raise self._wrong_phase(flipped, plain)
+        return True
+
+    def _on_a_superposition(self, steps: Sequence[Step], num_qubits: int, budget: Budget) -> None:
+        """With random phases on all inputs, another unitary gives the right state with probability 0."""
+        rng = np.random.default_rng(0)
+        complete = num_qubits <= MAX_DENSE_WIDTH or self.width <= MAX_LISTED_WIDTH
+        inputs = (
+            np.arange(1 << self.width) if complete else np.unique(rng.integers(1 << self.width, size=PROBES))
+        )
+        outputs, negated, promised = self.action([inputs >> wire & 1 == 1 for wire in range(self.width)])
+        kept = np.broadcast_to(promised, inputs.shape)
+        images = sum((bits.astype(np.int64) << wire for wire, bits in enumerate(outputs)), 0 * inputs)[kept]
+        inputs = inputs[kept]
+        amplitudes = np.exp(2j * np.pi * rng.random(len(inputs)))
+        ratios = _amplitudes_at(images, steps, num_qubits, (inputs, amplitudes), budget) / amplitudes
+        ratios[np.broadcast_to(negated, kept.shape)[kept]] *= -1
+        if (lost := np.abs(np.abs(ratios) - 1)).max() > TOLERANCE:
+            raise self._wrong(
+                inputs[lost.argmax()], "the output is wrong, or an ancilla is not restored to 0"
+            )
+        if (turned := np.abs(ratios - ratios[0])).max() > TOLERANCE:
+            raise self._wrong_phase(inputs[turned.argmax()], inputs[0], "the output, or ")
+        if not complete:
+            raise TooCostly(
+                f"it is right on {len(inputs):,} random inputs, but on over {MAX_DENSE_WIDTH} qubits only X, Z "
+                "and H gates with any controls can be checked on all"
+            )
+
+    def _wrong(self, index: int, fault: str) -> Failure:
+        return Failure("wrong_circuit", f"on the input {self._ket(index)} (qubit 0 rightmost), {fault}")
+
+    def _wrong_phase(self, index: int, other: int, alternative: str = "") -> Failure:
+        return self._wrong(index, f"{alternative}the phase relative to that on {self._ket(other)} is wrong")
+
+    def _ket(self, index: int) -> str:
+        bits = f"|{index:0{self.width}b}>"
+        return bits.translate(str.maketrans("01", "+-")) if self.between_hadamards else bits
+
+
+def _amplitudes_at(
+    images: np.ndarray, steps: Sequence[Step], width: int, start: sparse.Terms, budget: Budget
+) -> np.ndarray:
+    if width <= MAX_DENSE_WIDTH:
+        state = np.zeros(1 << width, dtype=complex)
+        state[start[0]] = start[1]
+        return dense.evolve(steps, width, budget, state)[images]
+    terms = sparse.evolve(steps, width, budget, (start[0].astype(sparse.index_type(width)), start[1]))
+    if terms is None:
+        raise TooCostly(f"it spreads over too many basis states of its {width} qubits")
+    found = dict(zip(terms[0].tolist(), terms[1].tolist(), strict=True))
+    return np.array([found.get(image, 0j) for image in images.tolist()])

@@ -1,0 +1,37 @@
+"""Answers that are known to be wrong, as controls for models and for the verifier itself."""
+
+import re
+
+import numpy as np
+
+from qarena.qcb import answers
+from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.state import State
+from qarena.qcb.item import Item
+
+_DECLARATIONS = ("OPENQASM ", "include ", "qubit[", "bit[")
+
+
+def broken_answer(item: Item) -> str:
+    """The reference, changed so that it is still valid but computes something else."""
+    if isinstance(item.check, Design):
+        qasm = re.sub(rf"(?m)^ *(?:{item.check.essential}).*\n", "", item.qasm)
+    elif isinstance(item.check, State):
+        qasm = item.qasm + "".join(f"{gate} q[0];\n" for gate in _most_harmful_pauli(item.check.amplitudes))
+    else:
+        qasm = item.qasm + "x q[0];\n"
+    return answers.write(qasm, item.python)
+
+
+def empty_answer(item: Item) -> str:
+    """The reference's registers and Python, with no gates."""
+    lines = [line for line in item.qasm.splitlines(keepends=True) if line.startswith(_DECLARATIONS)]
+    return answers.write("".join(lines), item.python)
+
+
+def _most_harmful_pauli(amplitudes: np.ndarray) -> str:
+    """Z, X or Y on qubit 0, spelt in h and s. One of them leaves a fidelity of at most 1/3."""
+    zero, one = amplitudes[::2], amplitudes[1::2]
+    coherence = 2 * np.vdot(zero, one)
+    overlaps = {"ss": 2 * np.vdot(zero, zero).real - 1, "hssh": coherence.real, "sshssh": coherence.imag}
+    return min(overlaps, key=lambda word: round(abs(overlaps[word]), 6))

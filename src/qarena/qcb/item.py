@@ -1,0 +1,106 @@
+"""An item, and the algorithm that makes items."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from qarena.qcb import answers
+from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.state import State
+from qarena.qcb.checks.unitary import Unitary
+
+
+class Key(NamedTuple):
+    """The parts of an id such as `oracle/grover/n3/w101`, and the seed of the whole set."""
+
+    suite: str
+    algorithm: str
+    n: int
+    variant: str = ""
+    seed: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"{self.suite}/{self.algorithm}/n{self.n}/{self.variant}".rstrip("/")
+
+    def random(self) -> Random:
+        """Draws that depend on nothing but this key, so that any item can be made alone."""
+        return Random(f"{self.seed}/{self.id}")
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    key: Key
+    prompt: str
+    qasm: str
+    """The reference circuit."""
+    check: Design | Unitary | State
+    """What an answer is verified against."""
+    python: str | None = None
+    """The reference post-processing, if the task asks for any."""
+    include: str = ""
+    """The gates that an answer may include. Those of the hidden cases have empty bodies here."""
+
+    @property
+    def id(self) -> str:
+        return self.key.id
+
+    @property
+    def suite(self) -> str:
+        return self.key.suite
+
+    @property
+    def algorithm(self) -> str:
+        return self.key.algorithm
+
+    @property
+    def n(self) -> int:
+        return self.key.n
+
+    @property
+    def reference(self) -> str:
+        """The reference answer, as a model would write it."""
+        return answers.write(self.qasm, self.python)
+
+    @property
+    def include_name(self) -> str:
+        return "oracle.inc" if self.suite == "design" else "customgates.inc"
+
+    @property
+    def empty_passes(self) -> bool:
+        """Whether a circuit with no gates passes, so that the item says nothing about a model."""
+        return self.check.empty_passes
+
+    @property
+    def points(self) -> int:
+        """Data points, counted as the paper does: one for each hidden case."""
+        return len(self.check.cases) if isinstance(self.check, Design) else 1
+
+    @property
+    def target(self) -> str:
+        """A hash that items of one algorithm share when the same answers are right for them."""
+        return hashlib.sha256(b"%d/%b" % (self.n, self.check.identity())).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    suite: str
+    name: str
+    sizes: Sequence[int]
+    build: Callable[[Key], Item]
+    variants: Callable[[Key], Sequence[str]] = lambda key: [""]
+    """The endings of the ids that the full set has for a size."""
+    pattern: str | None = None
+    """A regular expression, with N for the size, if endings outside the full set can be built too."""
+
+    @property
+    def path(self) -> str:
+        return f"{self.suite}/{self.name}"
+
+    def accepts(self, key: Key) -> bool:
+        if self.pattern is None:
+            return key.variant in self.variants(key._replace(variant=""))
+        return re.fullmatch(self.pattern.replace("N", str(key.n)), key.variant, re.ASCII) is not None

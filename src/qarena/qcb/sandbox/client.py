@@ -1,0 +1,221 @@
+"""The verifier's side of the sandbox. Nothing that comes out of a child is trusted."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from qarena.errors import QarenaError
+from qarena.qcb.scores import Failure
+
+MAX_MESSAGE_BYTES = 1 << 20
+MAX_SCRATCH_BYTES = 64 << 20
+MAX_SCRATCH_FILES = 256
+WAIT_FACTOR = 5
+"""An answer may keep the verifier waiting this many times its CPU limit, as it may on a busy machine."""
+TICK_SECONDS = 0.05
+START_SECONDS = 300
+
+_PRELOADS = {
+    "qiskit_aer": "qiskit_aer.primitives",
+    "save_": "qiskit_aer.primitives",
+    "scipy": "scipy.optimize",
+    "sympy": "sympy",
+    "graph": "networkx",
+}
+"""Slow imports that the server does once, the first time that an answer has the word."""
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"),
+    "QISKIT_PARALLEL": "FALSE",
+    "QISKIT_IGNORE_USER_SETTINGS": "TRUE",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+}
+_START = "import sys; sys.path[:] = sys.argv[2:]; from qarena.qcb.sandbox.server import main; main()"
+
+
+class SandboxUnavailableError(QarenaError):
+    """This system cannot confine an answer's Python."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one answer's Python may use, over all its calls."""
+
+    seconds: int = 10
+    """Of CPU time. Tasks that optimise angles get six times as much."""
+    memory_mb: int = 1024
+    output_mb: int = 4
+
+
+class Sandbox:
+    """Starts its server on first use, and again if that is lost. For one thread at a time."""
+
+    def __init__(self, limits: Limits, *, allow_unconfined: bool) -> None:
+        self.limits = limits
+        self.allow_unconfined = allow_unconfined
+        self._server: subprocess.Popen[bytes] | None = None
+
+    def close(self) -> None:
+        if self._server is not None:
+            self._control.close()
+            self._server.wait()
+            self._server = None
+
+    @contextmanager
+    def child(self, job: dict[str, Any], *, time_factor: int = 1) -> Iterator["Child"]:
+        """A fresh process that has been given `job`, and is killed when the block ends."""
+        if self._server is None or self._server.poll() is not None:
+            self._start()
+        limits = replace(self.limits, seconds=self.limits.seconds * time_factor)
+        words = job["python"] + " ".join(job["arguments"]) + ("" if job["stand_in"] else "qiskit_aer")
+        ours, theirs = socket.socketpair()
+        with ours, tempfile.TemporaryDirectory(prefix="qarena-", ignore_cleanup_errors=True) as scratch:
+            order = {
+                "scratch": scratch,
+                "preload": [module for word, module in _PRELOADS.items() if word in words],
+                "seconds": limits.seconds,
+                "memory_bytes": limits.memory_mb << 20,
+                "output_bytes": limits.output_mb << 20,
+            }
+            with theirs:
+                socket.send_fds(self._control, [json.dumps(order).encode()], [theirs.fileno()])
+            child = Child(ours, self._control, Path(scratch), limits)
+            try:
+                self._greet(ours)
+                child.send(job)
+                yield child
+            finally:
+                child.end()
+
+    def _greet(self, connection: socket.socket) -> None:
+        """The child's first words come before it is given an answer, so they can be believed."""
+        connection.settimeout(START_SECONDS)
+        try:
+            obstacle = json.loads(connection.recv(MAX_MESSAGE_BYTES))["unconfined"]
+        except (OSError, ValueError):
+            raise QarenaError("the sandbox did not start; check that `import qiskit` works") from None
+        if obstacle and not self.allow_unconfined:
+            raise SandboxUnavailableError(
+                f"an answer's Python cannot be confined on this system: {obstacle}. To run it with all your "
+                "own rights, pass --allow-unconfined, or set allow_unconfined in the config"
+            )
+
+    def _start(self) -> None:
+        self.close()
+        self._control, theirs = socket.socketpair()
+        loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+        with theirs:
+            self._server = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *map(os.path.abspath, sys.path)],
+                pass_fds=[theirs.fileno()],
+                env=_ENVIRONMENT | loader,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+
+class Child:
+    """One answer's process. Talking to it raises `Failure` once it has broken a limit or ended."""
+
+    def __init__(
+        self, connection: socket.socket, control: socket.socket, scratch: Path, limits: Limits
+    ) -> None:
+        self._connection, self._control, self._scratch, self.limits = connection, control, scratch, limits
+        self._patience = float(WAIT_FACTOR * limits.seconds)
+        self._next_inspection = time.monotonic() + TICK_SECONDS
+        self._buffer = b""
+        self._ending: tuple[int, float] | None = None
+
+    def send(self, message: Any) -> None:
+        data = memoryview(json.dumps(message).encode() + b"\n")
+        while data:
+            with self._waiting():
+                data = data[self._connection.send(data) :]
+
+    def receive(self) -> dict[str, Any]:
+        while b"\n" not in self._buffer:
+            with self._waiting():
+                data = self._connection.recv(1 << 16)
+                if not data:
+                    raise ConnectionError
+                self._buffer += data
+            if len(self._buffer) > MAX_MESSAGE_BYTES:
+                raise Failure("output_limit", f"run_and_analyze returned over {MAX_MESSAGE_BYTES:,} bytes")
+        line, _, self._buffer = self._buffer.partition(b"\n")
+        with suppress(ValueError, RecursionError):
+            if isinstance(message := json.loads(line), dict):
+                return message
+        raise self.stopped("tampered")
+
+    def end(self) -> tuple[int, float]:
+        """Kill the process, and return its exit code and CPU seconds."""
+        if self._ending is None:
+            self._ending = (1, 0.0)
+            with suppress(OSError, ValueError):
+                self._control.sendall(b".")
+                self._ending = tuple(json.loads(self._control.recv(256)))
+        return self._ending
+
+    def stopped(self, cause: str, detail: str = "") -> Failure:
+        kind, message = {
+            "time_limit": (
+                "time_limit",
+                f"used up its {self.limits.seconds} s; look for an endless loop or wait",
+            ),
+            "memory_limit": ("memory_limit", f"needed over {self.limits.memory_mb} MB of memory; build less"),
+            "output_limit": ("output_limit", f"printed or wrote over {self.limits.output_mb} MB; print less"),
+            "exited": ("exited", f"ended its process ({detail}); return a value from run_and_analyze"),
+            "tampered": ("python_error", "wrote to the verifier's channel; use aer_sim and return a value"),
+        }[cause]
+        return Failure(kind, f"the Python {message}")
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        start = time.monotonic()
+        self._connection.settimeout(TICK_SECONDS)
+        try:
+            yield
+        except TimeoutError:
+            pass
+        except OSError:
+            raise self._cause_of_death() from None
+        now = time.monotonic()
+        self._patience -= min(now - start, 4 * TICK_SECONDS)  # a stall of this process is not the child's
+        if self._patience < 0:
+            raise self.stopped("time_limit")
+        if now > self._next_inspection:
+            self._next_inspection = now + TICK_SECONDS
+            self._inspect_scratch()
+
+    def _inspect_scratch(self) -> None:
+        with suppress(FileNotFoundError):
+            files = list(self._scratch.iterdir())
+            if (
+                len(files) > MAX_SCRATCH_FILES
+                or sum(file.lstat().st_size for file in files) > MAX_SCRATCH_BYTES
+            ):
+                raise Failure(
+                    "output_limit", "the Python filled its scratch folder; write fewer, smaller files"
+                )
+
+    def _cause_of_death(self) -> Failure:
+        code, seconds = self.end()
+        if code == -signal.SIGXCPU or seconds >= self.limits.seconds:
+            return self.stopped("time_limit")
+        if code == -signal.SIGXFSZ:
+            return self.stopped("output_limit")
+        with suppress(OSError):  # Rust, in Qiskit, aborts when it gets no memory
+            if b"memory allocation of" in (self._scratch / "output").read_bytes():
+                return self.stopped("memory_limit")
+        return self.stopped("exited", f"exit code {code}" if code >= 0 else f"signal {-code}")

@@ -1,0 +1,166 @@
+"""Inside the sandbox: load the answer, call it when asked, and send back what it returns as JSON."""
+
+import inspect
+import json
+import linecache
+import numbers
+import os
+import random
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import qiskit
+from qiskit.circuit import Parameter
+from qiskit.quantum_info import SparsePauliOp
+
+from qarena.qasm import parse
+from qarena.qcb.sandbox import backend
+
+ANSWER_FILE = "<answer>"
+
+
+class Channel:
+    """JSON lines to and from the verifier."""
+
+    def __init__(self, handle: int) -> None:
+        self._reader = os.fdopen(handle, "rb")
+        self._writer = os.fdopen(handle, "wb", closefd=False)
+
+    def send(self, message: dict[str, Any]) -> None:
+        self._writer.write(json.dumps(message).encode() + b"\n")
+        self._writer.flush()
+
+    def receive(self) -> Any:
+        return json.loads(self._reader.readline())
+
+    def ask(self, message: dict[str, Any]) -> Any:
+        self.send(message)
+        return self.receive()
+
+
+class UnsendableError(Exception):
+    """A return value that is not plain data."""
+
+
+def warm_up() -> None:
+    """Load once what every child needs, and could not read when confined."""
+    text = 'include "stdgates.inc"; input float a; gate g(b) q { rx(2 * b) q; } qubit q; g(a) q;'
+    circuit = parse(text).to_qiskit()
+    circuit.measure_all()
+    backend.Submitted(circuit)
+    backend.result([(circuit, [[0, 1]])], 1, True).get_counts()
+
+
+def serve(channel: Channel) -> None:
+    job = channel.receive()
+    _seed(job["seed"])
+    program = parse(job["qasm"], includes=job["includes"])
+    circuit = program.to_qiskit(lambda gate: gate.source is not None and gate.name in job["hidden"])
+    simulator = backend.install(circuit, channel.ask if job["stand_in"] else None)
+    function = None
+    while True:
+        extras = channel.receive()
+        start = time.process_time()
+        reply: dict[str, Any]
+        try:
+            function = function or _load(job["python"], type(simulator))
+            reply = {"value": _plain(function(circuit=circuit.copy(), aer_sim=simulator, **_rich(extras)))}
+        except BaseException as error:
+            reply = _describe(error)
+        channel.send(reply | {"seconds": time.process_time() - start})
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    fresh, seeds = np.random.default_rng, random.Random(seed)
+    np.random.default_rng = lambda seed=None: fresh(seeds.getrandbits(64) if seed is None else seed)
+
+
+def _load(code: str, simulator_type: type) -> Callable[..., Any]:
+    """The answer's function, taking every offered argument by keyword, whichever of them it asks for."""
+    linecache.cache[ANSWER_FILE] = (len(code), None, code.splitlines(True), ANSWER_FILE)
+    scope: dict[str, Any] = {
+        "__name__": "answer",
+        "np": np,
+        "transpile": qiskit.transpile,
+        "QuantumCircuit": qiskit.QuantumCircuit,
+        "AerSimulator": simulator_type,
+        "compute_expectation": _minus_mean_cut,
+    }
+    exec(compile(code, ANSWER_FILE, "exec"), scope)
+    function = scope["run_and_analyze"]
+    parameters = inspect.signature(function).parameters.values()
+    wanted = [each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
+
+    def call(**offered: Any) -> Any:
+        spare = [value for name, value in offered.items() if all(name != each.name for each in wanted)]
+        arguments = []
+        for place, each in enumerate(wanted):
+            if each.name in offered:
+                arguments.append(offered[each.name])
+            elif each.default is not each.empty and (place > 1 or not spare):
+                arguments.append(each.default)
+            elif spare:
+                arguments.append(spare.pop(0))
+            else:
+                raise TypeError(f"run_and_analyze is given ({', '.join(offered)}), and no {each.name!r}")
+        return function(*arguments)
+
+    return call
+
+
+def _rich(extras: dict[str, Any]) -> dict[str, Any]:
+    """The extra arguments, as the objects that prompts promise."""
+    if "hamiltonian" in extras:
+        extras["hamiltonian"] = SparsePauliOp.from_list(extras["hamiltonian"])
+    if "graph" in extras:
+        import networkx
+
+        graph = networkx.empty_graph(extras["graph"]["nodes"])
+        graph.add_edges_from(extras["graph"]["edges"])
+        extras["graph"] = graph
+    return extras
+
+
+def _minus_mean_cut(counts: Mapping[str, int], graph: Any) -> float:
+    edges = list(graph.edges)
+    total = sum(count * sum(key[~u] != key[~v] for u, v in edges) for key, count in counts.items())
+    return -total / sum(counts.values())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, list | tuple | range | set | frozenset):
+        return [_plain(each) for each in value]
+    for field in ("optimal_point", "x"):  # the results of Qiskit's and SciPy's optimisers
+        if isinstance(getattr(value, field, None), np.ndarray):
+            return _plain(getattr(value, field))
+    if isinstance(value, dict):
+        return {key.name if isinstance(key, Parameter) else str(key): _plain(value[key]) for key in value}
+    raise UnsendableError(f"run_and_analyze returned a {type(value).__name__}; return plain data")
+
+
+def _describe(error: BaseException) -> dict[str, str]:
+    kinds: dict[type[BaseException], str] = {
+        MemoryError: "memory_limit",
+        SystemExit: "exited",
+        backend.ForeignCircuitError: "foreign_circuit",
+        UnsendableError: "bad_return",
+    }
+    kind = next((kind for cause, kind in kinds.items() if isinstance(error, cause)), "python_error")
+    if kind not in ("python_error", "foreign_circuit"):
+        return {"error": str(error)[:500], "kind": kind}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == ANSWER_FILE]
+    place = f"Python line {frames[-1].lineno} (`{(frames[-1].line or '')[:100]}`): " if frames else "Python: "
+    return {"error": f"{place}{type(error).__name__}: {str(error)[:500]}", "kind": kind}

@@ -1,0 +1,76 @@
+"""What the verifier says about an answer."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+PASS_SHARE = 0.95
+PASS_FIDELITY = 0.999
+
+FAILURES = {
+    "no_qasm": "the answer holds no OpenQASM",
+    "qasm_syntax": "the OpenQASM is not valid",
+    "qasm_limit": "the OpenQASM is past a limit of size, nesting, qubits or unrolled gates",
+    "no_python": "the answer holds no Python that defines run_and_analyze",
+    "python_syntax": "the Python is not valid",
+    "python_error": "the Python raised an exception",
+    "foreign_circuit": "the Python ran a circuit other than the submitted one",
+    "time_limit": "the Python ran out of time",
+    "memory_limit": "the Python ran out of memory",
+    "output_limit": "the Python printed, wrote or returned too much",
+    "exited": "the Python ended its process",
+    "bad_return": "the Python returned the wrong type or shape",
+    "forbidden_gate": "the circuit uses an operation that the task does not allow",
+    "wrong_circuit": "the circuit computes something else",
+    "wrong_result": "the Python returned a wrong value",
+    "too_costly": "the answer could not be checked, so it is neither right nor wrong",
+}
+
+
+class Failure(Exception):
+    """Why an answer does not pass, in words that its author can act on."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind, self.message = kind, message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    id: str
+    qasm_syntax: int
+    python_syntax: int | None
+    """None where the task asks for no Python."""
+    strict: bool | None
+    """Whether the QASM keeps to the standard, which is narrower than what is accepted. None if invalid."""
+    semantic: float | None
+    """The share of trials that are right, or a fidelity. None if too costly to check."""
+    passed: bool | None
+    """None if too costly to check."""
+    failure: str | None
+    """A key of `FAILURES`, or None if it passed."""
+    message: str
+    gate_ratio: float | None = None
+    shot_ratio: float | None = None
+    query_ratio: float | None = None
+    time_ratio: float | None = None
+
+    @property
+    def signed_score(self) -> float | None:
+        """`semantic`, but -1 for a syntax error, as in the fine-tuning table of QCircuitBench."""
+        return -1.0 if 0 in (self.qasm_syntax, self.python_syntax) else self.semantic
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"signed_score": self.signed_score}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a check found."""
+
+    semantic: float
+    failure: Failure | None
+    """Set exactly when the answer does not pass."""
+    shots: float | None = None
+    queries: float | None = None
+    seconds: float | None = None
+    """These three are means over the calls of run_and_analyze."""

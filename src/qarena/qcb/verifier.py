@@ -1,0 +1,150 @@
+"""Scoring an answer to an item."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from qarena.qasm import QasmError, QasmLimitError, QasmUnsupportedError, parse
+from qarena.qasm.program import NOT_GATES, Program
+from qarena.qcb import answers
+from qarena.qcb.checks.design import Design
+from qarena.qcb.item import Item
+from qarena.qcb.sandbox.client import Limits, Sandbox
+from qarena.qcb.scores import Failure, Scores, Verdict
+from qarena.qcb.simulate.budget import Budget, TooCostly
+from qarena.qcb.simulate.steps import charge
+
+
+class _Outcome(NamedTuple):
+    verdict: Verdict
+    qasm_syntax: int
+    python_syntax: int | None
+    program: Program | None
+    gates: int | None
+
+
+class Verifier:
+    """Scores any number of answers, one at a time. Use it in a `with` block, or call `close`.
+
+    With `allow_unconfined`, Python is still confined where the system can do so, but runs anyway where
+    it cannot; otherwise `verify` raises `SandboxUnavailableError` there. `simulation_seconds` is the
+    estimated work after which an answer is too costly to check.
+    """
+
+    def __init__(
+        self, *, allow_unconfined: bool = False, limits: Limits | None = None, simulation_seconds: float = 60
+    ) -> None:
+        self._sandbox = Sandbox(limits or Limits(), allow_unconfined=allow_unconfined)
+        self._simulation_seconds = simulation_seconds
+        self._reference = lru_cache(maxsize=64)(lambda item: self._examine(item, item.reference))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def verify(self, item: Item, answer: str) -> Scores:
+        """Score the text of a reply. All but `time_ratio` depends only on the item and the text."""
+        outcome = self._examine(item, answer)
+        verdict, program = outcome.verdict, outcome.program
+        failure = verdict.failure
+        unchecked = failure is not None and failure.kind == "too_costly"
+        notes = [f"note, QASM {warning}" for warning in program.warnings[:3]] if program else []
+        scores = Scores(
+            id=item.id,
+            qasm_syntax=outcome.qasm_syntax,
+            python_syntax=outcome.python_syntax,
+            strict=program.strict if program else None,
+            semantic=None if unchecked else verdict.semantic,
+            passed=None if unchecked else failure is None,
+            failure=failure.kind if failure else None,
+            message=_printable("; ".join([failure.message, *notes])) if failure else "passed",
+        )
+        if outcome.gates is None:
+            return scores
+        reference = outcome if answer == item.reference else self._reference(item)
+        return replace(
+            scores,
+            gate_ratio=_ratio(outcome.gates, reference.gates),
+            shot_ratio=_ratio(verdict.shots, reference.verdict.shots),
+            query_ratio=_ratio(verdict.queries, reference.verdict.queries),
+            time_ratio=_ratio(verdict.seconds, reference.verdict.seconds),
+        )
+
+    def _examine(self, item: Item, text: str) -> _Outcome:
+        answer = answers.read(text)
+        includes = {item.include_name: item.include}
+        python_fault = _python_fault(answer.python) if isinstance(item.check, Design) else None
+        python_syntax = int(python_fault is None) if isinstance(item.check, Design) else None
+        program = gates = None
+        try:
+            if answer.qasm is None:
+                raise Failure("no_qasm", "no OpenQASM found; give the whole program in a ```qasm block")
+            program = parse(answer.qasm, includes=includes)
+            if python_fault:
+                raise python_fault
+            budget = Budget(self._simulation_seconds)
+            charge(program.size, budget)
+            ops = list(program.expand(keep=lambda gate: gate.source is not None))
+            if isinstance(item.check, Design):
+                job = {"item": item.key, "qasm": answer.qasm, "python": answer.python, "includes": includes}
+                verdict = item.check.verdict(replace(program, ops=ops), job, self._sandbox, budget)
+            elif program.inputs:
+                raise Failure(
+                    "wrong_circuit", f"the input {program.inputs[0]} has no value; make it a constant"
+                )
+            else:
+                verdict = item.check.verdict(program.num_qubits, ops, budget)
+            gates = sum(
+                1 if op.gate is None else max(1, abs(int(op.power))) for op in ops if op.name not in NOT_GATES
+            )
+        except (Failure, TooCostly, QasmError) as error:
+            verdict = Verdict(0.0, _as_failure(error))
+        invalid = verdict.failure is not None and verdict.failure.kind in (
+            "no_qasm",
+            "qasm_syntax",
+            "qasm_limit",
+        )
+        if invalid and python_fault and verdict.failure:
+            verdict.failure.message += f"; also, {python_fault.message}"
+        return _Outcome(verdict, int(not invalid), python_syntax, None if invalid else program, gates)
+
+
+def bleu(item: Item, answer: str) -> float:
+    """BLEU against the reference, from 0 to 100, with sacrebleu's defaults."""
+    import sacrebleu
+
+    return min(100.0, sacrebleu.sentence_bleu(answer, [item.reference]).score)
+
+
+def _python_fault(code: str | None) -> Failure | None:
+    try:
+        answers.check_python(code)
+    except Failure as failure:
+        return failure
+    return None
+
+
+def _as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, TooCostly | QasmUnsupportedError):
+        return Failure("too_costly", f"not checked: {error}")
+    return Failure("qasm_limit" if isinstance(error, QasmLimitError) else "qasm_syntax", f"QASM {error}")
+
+
+def _ratio(value: float | None, reference: float | None) -> float | None:
+    if value is None or reference is None:
+        return None
+    if reference == 0:
+        return 1.0 if value == 0 else None
+    return value / reference
+
+
+def _printable(message: str) -> str:
+    """A message quotes the answer, whose control characters must not reach a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
