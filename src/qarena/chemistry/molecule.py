@@ -72,8 +72,9 @@ class Molecule:
 
     @property
     def formula(self) -> str:
-        """Such as 'H2O' or 'HeH+', with the elements in the order of their first atoms."""
-        atoms = "".join(symbol + _count(count) for symbol, count in Counter(self.symbols).items())
+        """Such as 'H2O' or 'HeH+', whatever the order of the atoms."""
+        counts = Counter(sorted(self.symbols, key=_formula_order))
+        atoms = "".join(symbol + _count(count) for symbol, count in counts.items())
         sign = "+" if self.charge > 0 else "-"
         return atoms + {0: "", 1: sign}.get(abs(self.charge), f"({abs(self.charge)}{sign})")
 
@@ -111,6 +112,14 @@ class Molecule:
                 f"spin {self.spin} does not fit the {electrons} electrons of {self.formula}; spin is the "
                 f"number of unpaired electrons (2S), so try spin {electrons % 2} or change the charge"
             )
+
+
+def _formula_order(symbol: str) -> tuple[float, int]:
+    """As chemists write: noble gases, metals, then by group, with hydrogen between nitrogen and oxygen."""
+    atom = ELEMENTS[symbol]
+    if atom.electronegativity is None or atom.metal:
+        return atom.metal, -atom.number
+    return 5.5 if symbol == "H" else atom.valence_electrons, -atom.number
 
 
 def _count(count: int) -> str:

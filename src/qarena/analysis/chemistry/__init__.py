@@ -1,0 +1,1 @@
+"""The chemistry suite's figures and its section of the report."""

@@ -1,0 +1,1 @@
+"""Experiments on the chemistry environments: training, controls and scoring."""

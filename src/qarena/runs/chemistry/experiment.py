@@ -1,0 +1,70 @@
+"""From an experiment's settings to its environments. Light enough for the Snakefile to import."""
+
+import ast
+from typing import Any
+
+from qarena.chemistry.cache import EnergyCache
+from qarena.config.chemistry import ChemistrySettings, Experiment
+from qarena.envs.chemistry.base import ChemistryEnv
+from qarena.envs.chemistry.dissociation import DissociationEnv
+from qarena.envs.chemistry.geometry_opt import CurriculumEnv, GeometryOptEnv
+from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
+from qarena.envs.chemistry.reaction_explorer import ReactionExplorerEnv
+from qarena.errors import InputError, unknown
+from qarena.fingerprint import module_file, settings_hash
+
+ENVIRONMENTS: dict[str, type[ChemistryEnv[Any]]] = {
+    "Curriculum": CurriculumEnv,
+    "Dissociation": DissociationEnv,
+    "GeometryOpt": GeometryOptEnv,
+    "MoleculeBuilder": MoleculeBuilderEnv,
+    "ReactionExplorer": ReactionExplorerEnv,
+}
+_SET_BY_QARENA = {"self", "policy", "env", "gamma", "learning_rate", "seed", "device", "_init_setup_model"}
+
+
+def make_env(
+    experiment: Experiment, reward: str = "zero", cache: EnergyCache | None = None
+) -> ChemistryEnv[Any]:
+    kind = ENVIRONMENTS[experiment.environment]
+    options = kind.options_type.parse({**experiment.options, "reward": reward})  # refuses `cache` as a key
+    return kind(cache=cache, **dict(options))
+
+
+def training_settings(experiment: Experiment) -> dict[str, Any]:
+    """All that decides a run's files, defaults included. The tolerance only scores them."""
+    return experiment.model_dump(mode="json", exclude={"tolerance"}) | {
+        "options": make_env(experiment).options.model_dump(mode="json", exclude={"reward"}),
+        "hyperparameters": {experiment.algorithm: experiment.hyperparameters.get(experiment.algorithm, {})},
+    }
+
+
+def run_hash(experiment: Experiment, seed: int) -> str:
+    return settings_hash([training_settings(experiment), seed])
+
+
+def check_experiments(settings: ChemistrySettings) -> None:
+    """Refuse what only an environment or an algorithm can tell is wrong, before any job starts."""
+    for name in settings.experiments:
+        experiment = settings.definitions[name]
+        where = f"chemistry.definitions.{name}"
+        if "reward" in experiment.options:
+            raise InputError(f"{where}.options.reward: list it under {where}.rewards instead")
+        try:
+            make_env(experiment)
+        except InputError as error:
+            raise InputError(f"{where}.options: {error}") from None
+        for algorithm, values in experiment.hyperparameters.items():
+            known = _keyword_arguments(algorithm)
+            for key in values.keys() - known:
+                raise InputError(f"{where}.hyperparameters.{algorithm}: {unknown('key', key, known)}")
+
+
+def _keyword_arguments(algorithm: str) -> list[str]:
+    """Read from Stable-Baselines3's source, because importing it loads PyTorch."""
+    file = module_file(f"stable_baselines3.{algorithm}.{algorithm}")
+    if file is None:
+        raise InputError("stable-baselines3 is not installed; install qarena with its dependencies")
+    nodes = ast.walk(ast.parse(file.read_bytes()))
+    init = next(node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "__init__")
+    return sorted({argument.arg for argument in init.args.args} - _SET_BY_QARENA)

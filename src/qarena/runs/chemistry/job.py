@@ -1,0 +1,152 @@
+"""One experiment with one seed: train on each reward, run the controls, and play the scored episodes."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from threadpoolctl import threadpool_limits
+
+from qarena.chemistry.cache import EnergyCache
+from qarena.config.chemistry import Experiment
+from qarena.device import resolve_device
+from qarena.envs.chemistry.geometry_opt import CurriculumEnv
+from qarena.fingerprint import code_hash
+from qarena.runs.checkpointer import Checkpointer
+from qarena.runs.chemistry.controls import Policy, bfgs_path, control_policy, play
+from qarena.runs.chemistry.experiment import make_env, run_hash
+from qarena.runs.chemistry.learner import Learner
+from qarena.runs.chemistry.recorder import EPISODE_COLUMNS, Recorder
+from qarena.storage.parquet import write_table
+
+_logger = logging.getLogger(__name__)
+
+_SCORING_SEEDS = 2**40  # far from the seeds of the training episodes
+_SCORING_RESOLUTION = 1e-3
+_UNROUNDED = 1e-9
+
+Rows = dict[str, list[dict[str, Any]]]
+
+
+def run_experiment(
+    experiment: Experiment,
+    seed: int,
+    out: str | Path,
+    *,
+    device: str = "cpu",
+    checkpoint_seconds: float = 300,
+) -> None:
+    """Write summary.parquet, episodes.parquet and paths.parquet in `out`. A run that was ended resumes."""
+    out, device, config_hash = Path(out), resolve_device(device), run_hash(experiment, seed)
+    job = _Job(experiment, seed, device)
+    agents = [(experiment.algorithm, reward) for reward in experiment.rewards]
+    checkpointer = Checkpointer(
+        out / "checkpoint.npz", config_hash=config_hash + code_hash(__name__), interval=checkpoint_seconds
+    )
+    torch.set_num_threads(1)
+    with checkpointer, threadpool_limits(1):
+        saved = checkpointer.load() or {}
+        job.rows = saved.get("rows", job.rows)
+        for agent, reward in [*agents, *((name, "") for name in experiment.controls)][
+            len(job.rows["summary"]) :
+        ]:
+            if reward:
+                job.train(reward, saved.pop("training", None), checkpointer.poll)
+            else:
+                job.control(agent)
+            _logger.info("%s", job.rows["summary"][-1])
+            checkpointer.poll(lambda: {"rows": job.rows})
+    columns = {"episodes": ["agent", "reward", "episode", *EPISODE_COLUMNS]}
+    for name, rows in job.rows.items():
+        frame = pd.DataFrame(rows, columns=columns.get(name))
+        write_table(frame, out / f"{name}.parquet", metadata={"config_hash": config_hash})
+    checkpointer.discard()
+
+
+class _Job:
+    def __init__(self, experiment: Experiment, seed: int, device: str) -> None:
+        self.experiment, self.seed, self.device = experiment, seed, device
+        self.rows: Rows = {"episodes": [], "paths": [], "summary": []}
+        self._scoring_cache = EnergyCache(_SCORING_RESOLUTION)
+        make_env(experiment).reset(seed=seed)  # loads the solver, so that no agent's time includes that
+
+    def train(self, reward: str, saved: dict[str, Any] | None, poll: Callable[[Any], None]) -> None:
+        learner = Learner(self.experiment, reward, self.seed, self.device)
+        start = _clocks()
+        if saved is not None:
+            learner.restore(saved["learner"])
+            start = _clocks(since=saved["seconds"])
+            _logger.info("resumed %s at step %d", reward, learner.steps)
+
+        def state() -> dict[str, Any]:
+            return {
+                "rows": self.rows,
+                "training": {"learner": learner.state(), "seconds": _clocks(since=start)},
+            }
+
+        learner.train(lambda: poll(state))
+        name = {"agent": self.experiment.algorithm, "reward": reward}
+        self._record(name, learner.steps, learner.episodes, learner.cache, start, self.device)
+        self._play(name, learner.act)
+
+    def control(self, agent: str) -> None:
+        cache, steps, start = EnergyCache(self.experiment.resolution), 0, _clocks()
+        episodes: list[list[Any]] = []
+        env = Recorder(make_env(self.experiment, cache=cache), episodes)
+        policy = None if agent == "bfgs" else control_policy(agent, env.action_space, self.seed)
+        # Only the quartile table needs a control to run for as long as a learner trains.
+        while policy and self.experiment.environment == "Dissociation" and steps < self.experiment.steps:
+            steps += play(env, policy, env.reset(seed=None if steps else self.seed)[0])
+        name = {"agent": agent, "reward": ""}
+        self._record(name, steps, episodes, cache, start, "cpu")
+        self._play(name, policy)
+
+    def _record(
+        self,
+        name: dict[str, Any],
+        steps: int,
+        episodes: list[list[Any]],
+        cache: EnergyCache,
+        start: tuple[float, float],
+        device: str,
+    ) -> None:
+        seconds, cpu_seconds = _clocks(since=start)
+        work = {"steps": steps, "solves": cache.solves, "hits": cache.hits}
+        self.rows["summary"].append(
+            name | work | {"seconds": seconds, "cpu_seconds": cpu_seconds, "device": device}
+        )
+        for number, values in enumerate(episodes):
+            self.rows["episodes"].append(
+                name | {"episode": number} | dict(zip(EPISODE_COLUMNS, values, strict=True))
+            )
+
+    def _play(self, name: dict[str, Any], policy: Policy | None) -> None:
+        """Play the scored episodes, which start alike for every agent. No policy means BFGS."""
+        env = make_env(self.experiment, cache=self._scoring_cache if policy else EnergyCache(_UNROUNDED))
+        rollouts = self.experiment.rollouts
+        for stage in range(len(env.molecules) if isinstance(env, CurriculumEnv) else 1):
+            for rollout in range(rollouts):
+                observation, _ = env.reset(
+                    seed=_SCORING_SEEDS + self.seed * rollouts + rollout, options={"stage": stage}
+                )
+                if policy:
+                    play(env, policy, observation)
+                for step, visit in enumerate(env.path if policy else bfgs_path(env)):
+                    point = visit._asdict()
+                    molecule = point.pop("molecule")
+                    atoms = {
+                        "molecule": molecule.formula,
+                        "geometry": molecule.geometry,
+                        "spin": molecule.spin,
+                    }
+                    self.rows["paths"].append(
+                        name | {"stage": stage, "rollout": rollout, "step": step} | atoms | point
+                    )
+
+
+def _clocks(since: tuple[float, float] = (0, 0)) -> tuple[float, float]:
+    """Wall and CPU seconds."""
+    return time.perf_counter() - since[0], time.process_time() - since[1]

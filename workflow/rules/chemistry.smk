@@ -1,0 +1,99 @@
+from qarena.runs.chemistry.experiment import training_settings
+
+CHEMISTRY = {name: settings.chemistry.definitions[name] for name in settings.chemistry.experiments}
+CHEMISTRY_RUN_FILES = ["summary.parquet", "episodes.parquet", "paths.parquet"]
+CHEMISTRY_TABLES = ["chemistry", "chemistry_quartiles", "chemistry_curves", "chemistry_paths"]
+CHEMISTRY_OUTPUTS = [
+    *(f"{RESULTS}/tables/{table}.{suffix}" for table in CHEMISTRY_TABLES for suffix in ("parquet", "csv")),
+    *(f"{RESULTS}/figures/chemistry_{name}.png" for name in CHEMISTRY),
+]
+CHEMISTRY_RUNS = [
+    f"{RESULTS}/chemistry/{name}/seed{seed}/{file}"
+    for name in CHEMISTRY
+    for seed in settings.seeds
+    for file in CHEMISTRY_RUN_FILES
+]
+
+
+rule chemistry:
+    input:
+        CHEMISTRY_OUTPUTS,
+
+
+rule chemistry_train:
+    output:
+        [f"{RESULTS}/chemistry/{{experiment}}/seed{{seed}}/{file}" for file in CHEMISTRY_RUN_FILES],
+    log:
+        f"{RESULTS}/logs/chemistry/{{experiment}}/seed{{seed}}.log",
+    wildcard_constraints:
+        experiment="|".join(CHEMISTRY),
+        seed=r"\d+",
+    conda:
+        CONDA
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 20 * attempt,
+        # Resources, unlike params, do not make a finished run stale when they change.
+        device=settings.device,
+        checkpoint_seconds=settings.chemistry.checkpoint_seconds,
+    params:
+        experiment=lambda wildcards: training_settings(CHEMISTRY[wildcards.experiment]),
+        code=script_hash("chemistry_train.py"),
+    script:
+        "../scripts/chemistry_train.py"
+
+
+rule chemistry_tables:
+    input:
+        CHEMISTRY_RUNS,
+    output:
+        [f"{RESULTS}/tables/{table}.parquet" for table in CHEMISTRY_TABLES],
+        [
+            report(
+                f"{RESULTS}/tables/{table}.csv",
+                caption=f"../report/{table}.rst",
+                category="Chemistry",
+                subcategory="Tables",
+                labels={"table": table},
+            )
+            for table in CHEMISTRY_TABLES
+        ],
+    log:
+        f"{RESULTS}/logs/chemistry/tables.log",
+    conda:
+        CONDA
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 20 * attempt,
+    params:
+        experiments={name: experiment.model_dump(mode="json") for name, experiment in CHEMISTRY.items()},
+        seeds=list(settings.seeds),
+        code=script_hash("chemistry_tables.py"),
+    script:
+        "../scripts/chemistry_tables.py"
+
+
+rule chemistry_figures:
+    input:
+        tables=[f"{RESULTS}/tables/{table}.parquet" for table in CHEMISTRY_TABLES],
+        runs=CHEMISTRY_RUNS,
+    output:
+        [
+            report(
+                f"{RESULTS}/figures/chemistry_{name}.png",
+                caption="../report/chemistry_figure.rst",
+                category="Chemistry",
+                subcategory="Figures",
+                labels={"experiment": name},
+            )
+            for name in CHEMISTRY
+        ],
+    log:
+        f"{RESULTS}/logs/chemistry/figures.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=script_hash("chemistry_figures.py"),
+    script:
+        "../scripts/chemistry_figures.py"
