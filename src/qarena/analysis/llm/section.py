@@ -1,0 +1,164 @@
+"""The report's section on language models."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.blocks import Block, Details, Figure, Heading, Listing, Paragraph, Section, Table
+from qarena.analysis.llm.figures import setting_label
+from qarena.analysis.llm.scores import RATIOS, SETTING, UNSCORED
+from qarena.storage.parquet import read_table
+
+MAX_EXAMPLE_CHARACTERS = 4_000
+
+_TITLES = {
+    "qasm_syntax": "QASM syntax",
+    "python_syntax": "Python syntax",
+    "semantic": "semantic",
+    "signed_score": "signed score",
+    "bleu": "BLEU",
+    "byte_perplexity": "byte perplexity",
+}
+_CONTROLS = (
+    "control-reference, control-broken and control-empty are controls, not models: the reference answers, "
+    "references that were deliberately broken, and the empty circuit. They show what the scores tell apart."
+)
+
+
+def section(root: Path) -> Section:
+    scores, averages, failures, quoted = (
+        read_table(root / "tables" / f"qcb_{name}.parquet")
+        for name in ("scores", "averages", "failures", "quoted")
+    )
+    blocks: list[Block] = [
+        *_notices(scores),
+        Table(
+            summary_table(averages),
+            "Means over each suite's algorithms ± standard error. "
+            "Items that the empty circuit passes are left out.",
+        ),
+        Figure(root / "figures" / "llm_scores.png", "The semantic score, by algorithm."),
+        *_by_algorithm(scores),
+        *_fine_tuning(scores),
+        Heading("BLEU against the verified score"),
+        Figure(
+            root / "figures" / "llm_bleu.png",
+            "One point for each first answer. One at the lower right looks like the reference and is wrong.",
+        ),
+        Heading("Failures by kind"),
+        *_failures(failures),
+        Heading("Quoted from the QCircuitBench talk"),
+        Table(
+            quoted.rename(columns=_TITLES),
+            "Quoted, not measured here. They come from other prompts and other verifiers, so they cannot be "
+            "ranked with the scores above.",
+        ),
+    ]
+    return Section("Language models", blocks)
+
+
+def _readable(table: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
+    """The setting, `keys`, and each measure that has any value as "mean ± error"."""
+    shown = table[keys].copy()
+    shown.insert(0, "model", [setting_label(*row) for row in table[SETTING].itertuples(index=False)])
+    for name in measures:
+        if table[name].notna().any():
+            digits = {"bleu": 1, "byte_perplexity": 3}.get(name, 2)
+            title = _TITLES.get(name, name.replace("pass_at_", "pass@").replace("_", " "))
+            shown[title] = [
+                _cell(*pair, digits) for pair in zip(table[name], table[f"{name}_se"], strict=True)
+            ]
+    return shown
+
+
+def _cell(mean: float, error: float, digits: int) -> str:
+    if pd.isna(mean):
+        return ""
+    return f"{mean:.{digits}f}" + ("" if pd.isna(error) else f"\u00a0±\u00a0{error:.{digits}f}")
+
+
+def _main_measures(scores: pd.DataFrame) -> list[str]:
+    passes = [name for name in scores if name.startswith("pass_at_") and not name.endswith("_se")]
+    return ["qasm_syntax", "python_syntax", "semantic", *passes, "bleu", "byte_perplexity"]
+
+
+def summary_table(averages: pd.DataFrame) -> pd.DataFrame:
+    return _readable(averages, ["suite", "answers", "scored"], _main_measures(averages))
+
+
+def _notices(scores: pd.DataFrame) -> Iterator[Block]:
+    controls = scores["kind"] == "control"
+    if controls.any():
+        yield Paragraph(("No language model was run. " if controls.all() else "") + _CONTROLS, notice=True)
+    first = scores[scores["repairs"] == 0]
+    if unscored := [
+        f"{first[name].sum():,} {name.replace('_', ' ')}" for name in UNSCORED if first[name].any()
+    ]:
+        yield Paragraph(
+            f"Some answers have no score and are left out of the means: {', '.join(unscored)}. "
+            "The column pass_floor of qcb_scores counts them as failures.",
+            notice=True,
+        )
+    if first.groupby(["model", "shots"])["items"].sum().nunique() > 1:
+        yield Paragraph(
+            "The models were not all asked the same items; compare them by algorithm.", notice=True
+        )
+
+
+def _by_algorithm(scores: pd.DataFrame) -> Iterator[Block]:
+    for setting, rows in scores.groupby(SETTING, sort=False):
+        tables = [
+            Table(_readable(rows, ["suite", "algorithm", *counts], measures).drop(columns="model"), caption)
+            for counts, measures, caption in [
+                (["items", "scored"], _main_measures(scores), "Mean ± standard error over items."),
+                ([], RATIOS, "Passing answers' cost, as a ratio to the reference's."),
+            ]
+            if rows[measures].notna().any(axis=None)
+        ]
+        if tables:
+            yield Details(f"{setting_label(*setting)}: scores by algorithm", tables)
+
+
+def tuning_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each tuned model beside its base, on the algorithms that it was not trained on."""
+    tuned = scores[scores["kind"] == "tuned"]
+    keys = ["suite", "algorithm", "shots", "repairs"]
+    bases = tuned[keys].assign(model=tuned["model"].str.removesuffix("+lora")).merge(scores)
+    both = pd.concat([bases, tuned]).sort_values([*keys, "model"]).reset_index(drop=True)
+    measures = ["bleu", "signed_score", "semantic", "byte_perplexity"]
+    return _readable(both, ["suite", "algorithm", "answers", "scored"], measures)
+
+
+def _fine_tuning(scores: pd.DataFrame) -> Iterator[Block]:
+    if (scores["kind"] == "tuned").any():
+        yield Heading("Fine-tuning")
+        yield Table(
+            tuning_table(scores),
+            "A +lora row comes from an adapter that never saw its algorithm. "
+            "The signed score is -1 for a syntax error.",
+        )
+
+
+def _failures(failures: pd.DataFrame) -> Iterator[Block]:
+    if failures.empty:
+        yield Paragraph("Every answer passed.")
+        return
+    counts = failures[["model", "shots", "round", "outcome", "count", "of"]]
+    yield Table(
+        counts,
+        "How answers ended when they did not pass. Round 0 is the first answer; later ones are repairs.",
+    )
+    for model, rows in failures.drop_duplicates(["model", "outcome"]).groupby("model", sort=False):
+        examples: list[Block] = []
+        for row in rows.itertuples():
+            examples.append(Paragraph(f"{row.outcome}, on {row.id}: {_shortened(row.message)}"))
+            examples += [Listing(_shortened(row.text))] if row.text else []
+        yield Details(f"{model}: an example of each kind", examples)
+
+
+def _shortened(text: str) -> str:
+    rest = len(text) - MAX_EXAMPLE_CHARACTERS
+    return (
+        text if rest <= 0 else f"{text[:MAX_EXAMPLE_CHARACTERS]}\n[{rest:,} more characters in qcb_answers]"
+    )

@@ -1,0 +1,1 @@
+"""Language models on QCircuitBench: prompts, sources of answers, grading and fine-tuning."""

@@ -1,0 +1,40 @@
+"""Answers to the table of their scores. No model is called."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from qarena.config.llm import CONTROLS, TUNED_SUFFIX
+from qarena.qcb.grading import score
+from qarena.qcb.llm.attempts import Attempt
+from qarena.qcb.llm.prompts import load_item
+from qarena.qcb.llm.replies import ANSWERED
+from qarena.qcb.verifier import Verifier
+
+_COLUMNS = {
+    **dict.fromkeys(("model", "kind", "id", "suite", "algorithm"), "str"),
+    **dict.fromkeys(("n", "shots", "sample", "round"), "int64"),
+    "status": "str",
+    **dict.fromkeys(("qasm_syntax", "python_syntax", "semantic", "signed_score", "bleu"), "float64"),
+    **dict.fromkeys(("strict", "passed"), "boolean"),
+    **dict.fromkeys(
+        ("gate_ratio", "shot_ratio", "query_ratio", "time_ratio", "reference_log_prob"), "float64"
+    ),
+    "reference_bytes": "int64",
+    **dict.fromkeys(("failure", "message", "detail", "text"), "str"),
+}
+
+
+def grade(attempts: Iterable[Attempt], verifier: Verifier, model: str) -> pd.DataFrame:
+    """One row an attempt."""
+    kind = "control" if model in CONTROLS else "tuned" if model.endswith(TUNED_SUFFIX) else "model"
+    rows = []
+    for attempt in attempts:
+        item = load_item(attempt.id)
+        row: dict[str, Any] = {"model": model, "kind": kind, "suite": item.suite, "algorithm": item.algorithm}
+        row |= {"n": item.n, "reference_bytes": len(item.reference.encode()), **attempt.as_row()}
+        if attempt.reply.status == ANSWERED:
+            row |= score(item, attempt.reply.text, verifier)
+        rows.append(row)
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)

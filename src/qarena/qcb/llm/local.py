@@ -1,0 +1,155 @@
+"""A Hugging Face model in this process: its replies, and the probability that it gives to a text."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from qarena.config.llm import ModelSettings
+from qarena.device import resolve_device
+from qarena.errors import InputError
+from qarena.qcb.llm import replies
+from qarena.qcb.llm.replies import Messages, Reply, Request
+
+# For a model that was not tuned to chat.
+_NEXT_TASK = "\n### Task"
+_PLAIN_TEMPLATE = (
+    "{{ bos_token or '' }}{% for message in messages %}"
+    "### {{ 'Task' if message.role == 'user' else 'Answer' }}\n{{ message.content }}\n\n"
+    "{% endfor %}### Answer\n{{ '' }}"
+)
+
+
+class LocalModel:
+    def __init__(self, settings: ModelSettings, device: str) -> None:
+        replies.require_extra("transformers", "peft")
+        self._settings = settings
+        self.device = resolve_device(device)
+        self.tokenizer, self.network = _load(settings, self.device)
+        self._is_chat = self.tokenizer.chat_template is not None
+        if not self._is_chat:
+            self.tokenizer.chat_template = _PLAIN_TEMPLATE
+        stops = self.network.generation_config.eos_token_id
+        self._stops = {self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])} - {None}
+        config = self.network.config.get_text_config()
+        self.context: int = (
+            getattr(config, "max_position_embeddings", None) or self.tokenizer.model_max_length
+        )
+
+    def prompt_tokens(self, messages: Messages) -> list[int]:
+        return self.tokens(
+            self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+        )
+
+    def tokens(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
+
+    def example(self, messages: Messages, text: str) -> tuple[list[int], list[int]]:
+        """The tokens of a prompt, and of a reply with the token that ends it."""
+        return self.prompt_tokens(messages), [*self.tokens(text), self.tokenizer.eos_token_id]
+
+    def negative_log_prob(self, prompt: list[int], answer: list[int]) -> torch.Tensor:
+        """-log p(answer | prompt), in nats."""
+        tokens = torch.tensor([prompt + answer], device=self.device)
+        logits = self.network(input_ids=tokens[:, :-1], logits_to_keep=len(answer), use_cache=False).logits
+        return torch.nn.functional.cross_entropy(
+            logits[0, -len(answer) :].float(), tokens[0, len(prompt) :], reduction="sum"
+        )
+
+    @torch.inference_mode()
+    def log_prob(self, messages: Messages, text: str) -> float | None:
+        """log p of `text` as the reply, or None if it does not fit the model's context."""
+        prompt, answer = self.prompt_tokens(messages), self.tokens(text)
+        if len(prompt) + len(answer) > self.context:
+            return None
+        return -self.negative_log_prob(prompt, answer).item()
+
+    def ask(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
+        prompts = {request.key: self.prompt_tokens(request.messages) for request in requests}
+
+        def room(request: Request) -> int:
+            return min(self._settings.max_tokens, self.context - len(prompts[request.key]))
+
+        # Prompts of like length share a batch, which then needs little padding.
+        for limit, group in groupby(sorted(requests, key=lambda request: len(prompts[request.key])), room):
+            waiting, size = list(group), self._settings.batch_size
+            if limit < 1:
+                detail = (
+                    f"the prompt has {self.context - limit} tokens, and the model's context {self.context}"
+                )
+                for request in waiting:
+                    keep(request, Reply(replies.PROMPT_TOO_LONG, detail=detail))
+                continue
+            for start in range(0, len(waiting), size):
+                batch = waiting[start : start + size]
+                torch.manual_seed(int(batch[0].key[:15], 16))
+                rows = self._generate([prompts[request.key] for request in batch], limit)
+                for request, tokens in zip(batch, rows, strict=True):
+                    keep(request, self._reply(tokens, limit))
+
+    @torch.inference_mode()
+    def _generate(self, prompts: list[list[int]], limit: int) -> list[list[int]]:
+        width, padding = max(map(len, prompts)), min(self._stops)
+        tokens = [[padding] * (width - len(prompt)) + prompt for prompt in prompts]
+        mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+        # Plain greedy decoding or plain sampling, whatever the model's own files suggest.
+        options: dict[str, Any] = {}
+        if (temperature := self._settings.temperature) is not None:
+            options = {"do_sample": temperature > 0, "repetition_penalty": 1.0}
+            options |= {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
+        if not self._is_chat:
+            options |= {"stop_strings": [_NEXT_TASK], "tokenizer": self.tokenizer}
+        try:
+            output = self.network.generate(
+                input_ids=torch.tensor(tokens, device=self.device),
+                attention_mask=torch.tensor(mask, device=self.device),
+                max_new_tokens=limit,
+                eos_token_id=sorted(self._stops),
+                pad_token_id=padding,
+                **options,
+            )
+        except torch.OutOfMemoryError:
+            raise InputError(
+                "the GPU ran out of memory; lower batch_size or set load_in_8bit, and run again"
+            ) from None
+        return output[:, width:].tolist()
+
+    def _reply(self, tokens: list[int], limit: int) -> Reply:
+        end = next((place for place, token in enumerate(tokens) if token in self._stops), None)
+        text = self.tokenizer.decode(tokens[:end], skip_special_tokens=True)
+        if not self._is_chat and _NEXT_TASK in text:
+            return Reply(replies.ANSWERED, text.partition(_NEXT_TASK)[0])
+        if end is None:
+            return Reply(replies.TRUNCATED, text, f"cut off by the limit of {limit} tokens")
+        return Reply(replies.ANSWERED, text)
+
+
+def _load(settings: ModelSettings, device: str) -> tuple[Any, Any]:
+    import transformers
+
+    options: dict[str, Any] = {"dtype": "auto" if device == "cuda" else torch.float32, "device_map": device}
+    if settings.load_in_8bit:
+        if device != "cuda":
+            raise InputError("load_in_8bit needs a CUDA GPU; give the job one, or turn the setting off")
+        replies.require_extra("bitsandbytes")
+        options["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
+    transformers.utils.logging.disable_progress_bar()
+    # Neither a repository's code nor its pickles are run.
+    safe = {"revision": settings.revision, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(settings.model, **safe)
+        network = transformers.AutoModelForCausalLM.from_pretrained(
+            settings.model, use_safetensors=True, **safe, **options
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot load {settings.model!r} ({str(error).splitlines()[0]}); "
+            "name a causal language model with safetensors weights, on the Hub or in a folder"
+        ) from None
+    if settings.adapter is not None:
+        import peft
+
+        network = peft.PeftModel.from_pretrained(network, Path(settings.adapter))
+    return tokenizer, network.eval()

@@ -1,0 +1,113 @@
+"""Local models and fine-tuning, on a tiny network whose tokens are bytes."""
+
+import json
+
+import pytest
+import torch
+
+from qarena.analysis.llm.scores import scores
+from qarena.config.llm import FinetuneSettings, ModelSettings, QuestionSettings
+from qarena.errors import InputError
+from qarena.qcb.llm import finetune as tuning
+from qarena.qcb.llm.ask import ask
+from qarena.qcb.llm.grade import grade
+from qarena.qcb.llm.local import LocalModel
+from qarena.qcb.llm.prompts import as_messages, choose_items
+
+transformers = pytest.importorskip("transformers", reason="needs the extra llm")
+pytest.importorskip("peft", reason="needs the extra llm")
+
+GROVER = QuestionSettings(tasks=["oracle/grover"], items=2, shots=[0])
+
+
+def tiny_model(folder, *, uniform=False, **settings):
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+    symbols = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "<end>"]
+    tokenizer = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(symbols)}, []))
+    tokenizer.pre_tokenizer, tokenizer.decoder = (
+        pre_tokenizers.ByteLevel(add_prefix_space=False),
+        decoders.ByteLevel(),
+    )
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<end>").save_pretrained(
+        folder
+    )
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(vocab_size=257, eos_token_id=256, max_position_embeddings=2000, **sizes)
+    torch.manual_seed(0)
+    network = transformers.LlamaForCausalLM(config)
+    if uniform:
+        network.lm_head.weight.data.zero_()
+    network.save_pretrained(folder)
+    return ModelSettings(source="local", model=str(folder), max_tokens=5, **settings)
+
+
+def test_a_uniform_model_over_257_bytes_has_that_perplexity_and_long_prompts_are_marked(tmp_path, verifier):
+    questions = GROVER.model_copy(update={"shots": [0, 5]})
+    attempts = ask(tiny_model(tmp_path, uniform=True), questions, tmp_path / "journal", verifier, "cpu")
+    short, long = scores(grade(attempts, verifier, "m"), [1]).to_dict("records")
+    assert short["byte_perplexity"] == pytest.approx(257, rel=1e-4)
+    assert (short["truncated"], long["prompt_too_long"], long["scored"]) == (2, 2, 0)
+
+
+def test_log_probability_is_that_of_the_librarys_own_loss(tmp_path):
+    model = LocalModel(tiny_model(tmp_path), "cpu")
+    messages = as_messages(["a question"])
+    prompt, answer = model.prompt_tokens(messages), model.tokens("h q; // π")
+    loss = model.network(
+        torch.tensor([prompt + answer]), labels=torch.tensor([[-100] * len(prompt) + answer])
+    ).loss
+    assert model.log_prob(messages, "h q; // π") == pytest.approx(-10 * loss.item(), rel=1e-5)
+
+
+def test_sampling_is_seeded_and_a_resumed_run_loads_no_model(tmp_path, verifier, monkeypatch):
+    settings, questions = tiny_model(tmp_path, temperature=1), GROVER.model_copy(update={"samples": 3})
+    first, second = (ask(settings, questions, tmp_path / name, verifier, "cpu") for name in "ab")
+    assert first == second
+    assert len({attempt.reply.text for attempt in first}) == 6
+    monkeypatch.delattr(LocalModel, "__init__")
+    assert ask(settings, questions, tmp_path / "a", verifier, "cpu") == first
+
+
+def test_what_cannot_be_loaded_is_refused_plainly(tmp_path):
+    with pytest.raises(InputError, match="cannot load"):
+        LocalModel(ModelSettings(source="local", model=str(tmp_path)), "cpu")
+    with pytest.raises(InputError, match="needs a CUDA GPU"):
+        LocalModel(ModelSettings(source="local", model=str(tmp_path), load_in_8bit=True), "cpu")
+
+
+def test_training_sees_neither_the_held_out_algorithm_nor_a_tested_circuit():
+    tested = QuestionSettings(tasks=["oracle/bernstein_vazirani"], items=100, max_n=3)
+    items = tuning.training_items(
+        FinetuneSettings(tasks=["design/bernstein_vazirani", "oracle"], max_n=3), "bernstein_vazirani", tested
+    )
+    assert {"grover", "deutsch_jozsa"} < {item.algorithm for item in items}
+    assert "bernstein_vazirani" not in {item.algorithm for item in items}
+    assert {item.qasm for item in items}.isdisjoint(item.qasm for item in choose_items(tested))
+
+
+def test_interrupted_training_ends_with_the_same_adapter_and_is_not_repeated(tmp_path, monkeypatch):
+    recipe = FinetuneSettings(
+        tasks=["oracle/deutsch_jozsa"], max_n=2, steps=4, batch_size=2, learning_rate=0.01
+    )
+    settings = tiny_model(tmp_path / "base", finetune=recipe)
+
+    def train(name):
+        tuning.finetune(settings, "grover", GROVER, tmp_path / name, "cpu")
+        return (tmp_path / name / "adapter_model.safetensors").read_bytes()
+
+    whole, save, saved = train("whole"), tuning.save_checkpoint, []
+
+    def save_and_stop(*arguments, **options):
+        saved.append(save(*arguments, **options))
+        if len(saved) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(tuning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(tuning, "save_checkpoint", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed")
+    assert train("resumed") == whole == train("resumed")
+    assert len(saved) == 4
+    losses = json.loads((tmp_path / "resumed" / "training.json").read_text())["losses"]
+    assert losses[-1] < losses[0]

@@ -1,0 +1,135 @@
+"""Scores, against cases worked out on paper."""
+
+import math
+from itertools import combinations
+
+import pytest
+import sacrebleu
+
+from qarena.analysis.blocks import Paragraph
+from qarena.analysis.llm.inputs import check_made_with
+from qarena.analysis.llm.scores import averages, byte_perplexity, failures, pass_at_k, scores
+from qarena.analysis.llm.section import section
+from qarena.analysis.llm.tables import write_tables
+from qarena.config.llm import CONTROLS, ItemSettings
+from qarena.errors import InputError
+from qarena.qcb.controls import broken_answer
+from qarena.qcb.llm.attempts import Attempt, control_attempts
+from qarena.qcb.llm.grade import grade
+from qarena.qcb.llm.prompts import choose_items, load_item
+from qarena.qcb.llm.replies import Reply
+from qarena.storage.parquet import write_table
+
+A, B, C = "oracle/grover/n2/w01", "oracle/grover/n3/w011", "oracle/bernstein_vazirani/n2/s01"
+
+
+@pytest.fixture
+def graded(verifier):
+    """An item's samples are words, and a word's letters its rounds: pass, wrong, syntax error, truncated."""
+
+    def reply(item, letter):
+        texts = {"p": item.reference, "w": broken_answer(item), "s": "```qasm\nqubit q; nope;\n```"}
+        return Reply("answered", texts[letter]) if letter in texts else Reply("truncated", "cut")
+
+    def graded(samples):
+        attempts = [
+            Attempt(name, 1, sample, number, reply(load_item(name), letter))
+            for name, words in samples.items()
+            for sample, word in enumerate(words.split())
+            for number, letter in enumerate(word)
+        ]
+        return grade(attempts, verifier, "m")
+
+    return graded
+
+
+def test_pass_at_k_is_the_share_of_subsets_that_hold_a_pass():
+    assert pass_at_k(5, 2, 2) == pytest.approx(1 - 3 / 10)
+    assert math.isnan(pass_at_k(2, 1, 3))
+    for passes in range(7):
+        for k in range(1, 7):
+            subsets = list(combinations(range(6), k))
+            assert pass_at_k(6, passes, k) == pytest.approx(
+                sum(min(s) < passes for s in subsets) / len(subsets)
+            )
+
+
+def test_byte_perplexity():
+    # Probabilities 1/8 over 1 byte and 1/2 over 3 bytes: 16 ** (1/4). The residuals are ±2 log 2, over a mean
+    # of 2 bytes, so the exponent's error is log 2.
+    assert byte_perplexity([math.log(1 / 8), math.log(1 / 2)], [1, 3]) == pytest.approx((2, 2 * math.log(2)))
+
+
+def test_means_and_errors_are_over_items(graded):
+    (row,) = scores(graded({A: "p w w s", B: "p p p w"}), pass_at=[2, 10]).to_dict("records")
+    assert (row["pass_at_1"], row["pass_at_1_se"]) == pytest.approx((0.5, 0.25))
+    assert row["pass_at_2"] == pytest.approx((0.5 + 1) / 2)
+    assert row["qasm_syntax"] == pytest.approx(7 / 8)
+    assert row["signed_score"] == pytest.approx((0 + 0.75) / 2)
+    assert row["gate_ratio"] == 1  # of the passing answers alone
+    assert "pass_at_10" not in row
+    assert math.isnan(row["byte_perplexity"])
+
+
+def test_unscored_answers_are_counted_and_left_out(graded):
+    (row,) = scores(graded({A: "p t", B: "t t"}), pass_at=[1]).to_dict("records")
+    assert [row[name] for name in ("answers", "scored", "truncated", "semantic", "pass_floor")] == [
+        4,
+        1,
+        3,
+        1,
+        0.25,
+    ]
+
+
+def test_each_repair_round_has_its_row_and_a_failed_repair_keeps_the_wrong_answer(graded):
+    answers = graded({A: "swp", B: "wt"})
+    table = scores(answers, pass_at=[1])
+    assert table[["repairs", "qasm_syntax", "pass_at_1", "scored"]].to_numpy().tolist() == [
+        [0, 0.5, 0, 2],
+        [1, 1, 0, 2],
+        [2, 1, 0.5, 2],
+    ]
+    kinds = failures(answers).query("round == 1")
+    assert sorted(zip(kinds["outcome"], kinds["count"], kinds["of"], strict=True)) == [
+        ("truncated", 1, 2),
+        ("wrong_circuit", 1, 2),
+    ]
+
+
+def test_a_suites_average_weighs_algorithms_alike(graded):
+    (row,) = averages(scores(graded({A: "p", B: "w", C: "p"}), pass_at=[1])).to_dict("records")
+    assert (row["algorithms"], row["items"], row["semantic"], row["semantic_se"]) == pytest.approx(
+        (2, 3, 0.75, 0.25)
+    )
+
+
+def test_bleu_is_sacrebleus(graded):
+    answers = graded({A: "p w s"})
+    expected = [sacrebleu.sentence_bleu(text, [load_item(A).reference]).score for text in answers["text"]]
+    assert answers["bleu"].tolist() == pytest.approx(expected)
+    assert expected[0] > expected[1] > expected[2]
+
+
+def test_controls_score_as_they_must_and_are_labelled(verifier, tmp_path):
+    items = choose_items(ItemSettings(tasks=["simon", "universal"], items=2))
+    for control, share in zip(CONTROLS, (1, 0, 0), strict=True):
+        answers = grade(control_attempts(control, items), verifier, control)
+        assert (answers["passed"].mean(), set(answers["kind"])) == (share, {"control"})
+    write_tables(answers, [1], tmp_path)
+    notice = section(tmp_path).blocks[0]
+    assert isinstance(notice, Paragraph)
+    assert notice.text.startswith("No language model was run")
+    assert "Human,,0.6862" in (tmp_path / "tables" / "qcb_quoted.csv").read_text()
+
+
+def test_a_run_in_which_nothing_was_scored_still_has_its_report(graded, tmp_path):
+    write_tables(graded({A: "t"}), [1], tmp_path)
+    assert "1 truncated" in section(tmp_path).blocks[0].text
+
+
+def test_results_of_other_settings_are_refused(graded, tmp_path):
+    write_table(graded({A: "p"}), tmp_path / "m.parquet", metadata={"config_hash": "old"})
+    check_made_with([tmp_path / "m.parquet"], ["old"])
+    with pytest.raises(InputError, match="other settings"):
+        check_made_with([tmp_path / "m.parquet"], ["new"])

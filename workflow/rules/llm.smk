@@ -1,0 +1,169 @@
+include: "llm_common.smk"
+
+
+LLM_TABLES = ["qcb_scores", "qcb_averages", "qcb_failures", "qcb_quoted", "qcb_answers"]
+LLM_OUTPUTS = [
+    *expand(f"{RESULTS}/tables/{{table}}.{{suffix}}", table=LLM_TABLES, suffix=["parquet", "csv"]),
+    f"{RESULTS}/figures/llm_scores.png",
+    f"{RESULTS}/figures/llm_bleu.png",
+]
+
+
+rule llm:
+    input:
+        LLM_OUTPUTS,
+    localrule: True
+
+
+rule llm_controls:
+    output:
+        f"{LLM}/controls.parquet",
+    log:
+        f"{RESULTS}/logs/llm/controls.log",
+    conda:
+        CONDA
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: (10 + 2 * settings.llm.items) * attempt,
+    params:
+        chosen=LLM_ITEMS,
+        allow_unconfined=settings.llm.allow_unconfined,
+        code=script_hash("llm_controls.py"),
+    script:
+        "../scripts/llm_controls.py"
+
+
+# Journals and adapters are no rule's output, so that Snakemake never deletes what was paid for.
+rule llm_ask_endpoint:
+    input:
+        llm_user_files,
+    output:
+        f"{LLM}/replies/{{model}}.parquet",
+    log:
+        f"{RESULTS}/logs/llm/ask/{{model}}.log",
+    wildcard_constraints:
+        model=llm_names("endpoint"),
+    conda:
+        CONDA_LLM
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 240 * attempt,
+    params:
+        job=lambda wildcards: llm_job(wildcards.model),
+        journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
+        device="cpu",
+        allow_unconfined=settings.llm.allow_unconfined,
+        code=script_hash("llm_ask.py"),
+    script:
+        "../scripts/llm_ask.py"
+
+
+rule llm_ask_local:
+    input:
+        llm_user_files,
+    output:
+        f"{LLM}/replies/{{model}}.parquet",
+    log:
+        f"{RESULTS}/logs/llm/ask/{{model}}.log",
+    wildcard_constraints:
+        model=llm_names("local"),
+    conda:
+        CONDA_LLM
+    threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: 24000 * attempt,
+        runtime=lambda wildcards, attempt: 240 * attempt,
+    params:
+        job=lambda wildcards: llm_job(wildcards.model),
+        journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
+        device=settings.device,
+        allow_unconfined=settings.llm.allow_unconfined,
+        code=script_hash("llm_ask.py"),
+    script:
+        "../scripts/llm_ask.py"
+
+
+rule llm_finetune:
+    """Train an adapter without one algorithm, and put that algorithm's questions to it."""
+    input:
+        llm_user_files,
+    output:
+        f"{LLM}/tuned/{{model}}/{{algorithm}}.parquet",
+    log:
+        f"{RESULTS}/logs/llm/finetune/{{model}}/{{algorithm}}.log",
+    wildcard_constraints:
+        model=llm_names("local"),
+        algorithm=r"\w+",
+    conda:
+        CONDA_LLM
+    threads: 4
+    resources:
+        mem_mb=lambda wildcards, attempt: 24000 * attempt,
+        runtime=lambda wildcards, attempt: 240 * attempt,
+    params:
+        job=lambda wildcards: llm_job(wildcards.model, wildcards.algorithm),
+        adapter=lambda wildcards: f"{LLM}/adapters/{wildcards.model}/{wildcards.algorithm}",
+        device=settings.device,
+        allow_unconfined=settings.llm.allow_unconfined,
+        code=script_hash("llm_finetune.py"),
+    script:
+        "../scripts/llm_finetune.py"
+
+
+rule llm_grade:
+    input:
+        replies=lambda wildcards: list(llm_replies(wildcards.name)),
+        answers=lambda wildcards: llm_answers(wildcards.name),
+    output:
+        f"{LLM}/graded/{{name}}.parquet",
+    log:
+        f"{RESULTS}/logs/llm/grade/{{name}}.log",
+    wildcard_constraints:
+        name="[^/]+",
+    conda:
+        CONDA
+    resources:
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    params:
+        made_with=lambda wildcards: list(llm_replies(wildcards.name).values()),
+        config_hash=lambda wildcards: llm_graded_hash(wildcards.name),
+        allow_unconfined=settings.llm.allow_unconfined,
+        code=script_hash("llm_grade.py"),
+    script:
+        "../scripts/llm_grade.py"
+
+
+rule llm_tables:
+    input:
+        list(llm_graded()),
+    output:
+        expand(f"{RESULTS}/tables/{{table}}.parquet", table=LLM_TABLES),
+        f"{RESULTS}/tables/qcb_answers.csv",
+        [
+            report(
+                f"{RESULTS}/{folder}/{file}",
+                caption=f"../report/llm_{caption}.rst",
+                category="Language models",
+                labels={"result": label},
+            )
+            for folder, file, caption, label in [
+                ("tables", "qcb_scores.csv", "scores", "Scores by algorithm"),
+                ("tables", "qcb_averages.csv", "scores", "Scores by suite"),
+                ("tables", "qcb_failures.csv", "failures", "Failures by kind, with examples"),
+                ("tables", "qcb_quoted.csv", "quoted", "Averages quoted from the talk"),
+                ("figures", "llm_scores.png", "scores", "Semantic score"),
+                ("figures", "llm_bleu.png", "bleu", "BLEU against the verified score"),
+            ]
+        ],
+    log:
+        f"{RESULTS}/logs/llm/tables.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        made_with=list(llm_graded().values()),
+        pass_at=settings.llm.pass_at,
+        code=script_hash("llm_tables.py"),
+    script:
+        "../scripts/llm_tables.py"

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from qarena.config.llm import ModelSettings, QuestionSettings
+from qarena.fingerprint import settings_hash
+from qarena.jobs import logged
+from qarena.qcb.llm.ask import ask
+from qarena.qcb.llm.attempts import write_attempts
+from qarena.qcb.verifier import Verifier
+
+params = snakemake.params
+with logged(snakemake.log[0]), Verifier(allow_unconfined=params.allow_unconfined) as verifier:
+    model, questions = (
+        ModelSettings.parse(params.job["model"]),
+        QuestionSettings.parse(params.job["questions"]),
+    )
+    attempts = ask(model, questions, Path(params.journal), verifier, params.device)
+    write_attempts(attempts, snakemake.output[0], {"config_hash": settings_hash(params.job), **params.job})

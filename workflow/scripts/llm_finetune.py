@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from qarena.config.llm import ModelSettings, QuestionSettings
+from qarena.fingerprint import settings_hash
+from qarena.jobs import logged
+from qarena.qcb.llm.ask import ask
+from qarena.qcb.llm.attempts import write_attempts
+from qarena.qcb.llm.finetune import finetune
+from qarena.qcb.verifier import Verifier
+
+params = snakemake.params
+with logged(snakemake.log[0]), Verifier(allow_unconfined=params.allow_unconfined) as verifier:
+    model, questions = (
+        ModelSettings.parse(params.job["model"]),
+        QuestionSettings.parse(params.job["questions"]),
+    )
+    adapter = Path(params.adapter)
+    finetune(model, snakemake.wildcards.algorithm, questions, adapter, params.device)
+    attempts = ask(model.with_adapter(adapter), questions, adapter / "journal.jsonl", verifier, params.device)
+    write_attempts(attempts, snakemake.output[0], {"config_hash": settings_hash(params.job), **params.job})

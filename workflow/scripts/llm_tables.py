@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.llm.inputs import check_made_with
+from qarena.analysis.llm.tables import write_tables
+from qarena.jobs import logged
+from qarena.storage.parquet import read_table
+
+with logged(snakemake.log[0]):
+    check_made_with(snakemake.input, snakemake.params.made_with)
+    answers = pd.concat(map(read_table, snakemake.input), ignore_index=True)
+    write_tables(answers, snakemake.params.pass_at, Path(snakemake.output[0]).parents[1])
