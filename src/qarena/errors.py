@@ -1,7 +1,8 @@
 """Errors that reach the user as one message, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class QarenaError(Exception):
@@ -22,3 +23,14 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r} (choices: {', '.join(choices)})" if nearest else ""
     return InputError(f"unknown {kind} {name!r}{hint}")
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Start the message of any `InputError` in the block with `place`, unless it does already."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(place)):
+            raise
+        raise InputError(f"{place}: {error}") from None

@@ -1,0 +1,43 @@
+"""A qubit Hamiltonian with its exact minimum, and its Parquet file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from qarena.simulation.operators import PauliSum
+from qarena.storage.parquet import read_metadata, read_table, write_table
+
+if TYPE_CHECKING:
+    from qiskit.quantum_info import SparsePauliOp
+
+
+@dataclass(frozen=True)
+class Hamiltonian:
+    terms: PauliSum
+    """For a molecule, the total energy in hartree, constants included."""
+    minimum: float
+    """The lowest eigenvalue, or the user's bound on it."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """For a molecule: its active space, Hartree-Fock energy and penalty."""
+
+    def to_qiskit(self) -> SparsePauliOp:
+        from qiskit.quantum_info import SparsePauliOp
+
+        return SparsePauliOp(self.terms.labels, self.terms.coefficients)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"pauli": self.terms.labels, "coefficient": self.terms.coefficients})
+
+    def save(self, path: str | Path, *, config_hash: str = "") -> None:
+        metadata = {"minimum": self.minimum, "details": self.details, "config_hash": config_hash}
+        write_table(self.to_frame(), path, metadata=metadata)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        frame, metadata = read_table(path), read_metadata(path)
+        terms = PauliSum(tuple(frame["pauli"]), frame["coefficient"].to_numpy())
+        return cls(terms, metadata["minimum"], metadata["details"])

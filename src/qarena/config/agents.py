@@ -1,0 +1,152 @@
+"""The agents' names and settings."""
+
+import ast
+import re
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from qarena.config.base import Settings
+from qarena.errors import InputError, unknown
+from qarena.fingerprint import module_file
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class LearnerSettings(Settings):
+    width: PositiveInt = 128
+    """Neurons in each hidden layer."""
+    layers: PositiveInt | Literal["paper"] = 2
+    """Hidden layers; `paper` takes the task's `paper_layers`."""
+    learning_rate: PositiveFloat = 1e-3
+    """Adam's."""
+    gamma: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The discount. By default the task's."""
+    environments: PositiveInt = 16
+    """Environments stepped together (for A3C, by each worker). A small budget takes fewer."""
+
+
+class ValueSettings(LearnerSettings):
+    batch_size: PositiveInt = 64
+    """Transitions in an update."""
+    buffer_size: PositiveInt = 20_000
+    """Transitions kept for replay."""
+    learning_starts: NonNegativeInt = 256
+    """Steps before the first update."""
+    update_every: PositiveInt = 8
+    """Steps between updates."""
+    target_sync_every: PositiveInt = 500
+    """Steps between copies of the network to its target."""
+    n_step: PositiveInt = 3
+    """Rewards summed before the target network takes over."""
+    final_epsilon: Fraction = 0.05
+    """The lowest chance of a random action. It starts at 1."""
+    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """The share of the budget over which epsilon falls, linearly."""
+    epsilon_decay: Fraction | None = None
+    """If given, epsilon falls by this factor each step instead."""
+
+
+class PrioritisedSettings(ValueSettings):
+    alpha: Fraction = 0.6
+    """The exponent of the priorities."""
+    initial_beta: Fraction = 0.4
+    """The exponent of the importance weights, which rises to 1 over the budget."""
+
+
+class ActorCriticSettings(LearnerSettings):
+    rollout_steps: PositiveInt = 5
+    """Steps of each environment between updates."""
+    entropy_weight: NonNegativeFloat = 0.01
+    """Of the entropy bonus in the loss."""
+    value_weight: NonNegativeFloat = 0.5
+    """Of the critic's error in the loss."""
+    max_gradient_norm: PositiveFloat = 0.5
+    """Longer gradients are scaled down to this."""
+
+
+class A3CSettings(ActorCriticSettings):
+    workers: PositiveInt = 3
+    """Processes that update the shared network."""
+    environments: PositiveInt = 8
+    """Environments that each worker steps together."""
+
+
+class ProximalSettings(ActorCriticSettings):
+    rollout_steps: Annotated[int, Field(ge=2)] = 32
+    """Steps of each environment between updates."""
+    epochs: PositiveInt = 4
+    """Passes over each rollout."""
+    batch_size: Annotated[int, Field(ge=2)] = 128
+    """The most transitions in a minibatch."""
+    gae_lambda: Fraction = 0.95
+    """Of the advantage estimate."""
+
+
+class PPOSettings(ProximalSettings):
+    clip: PositiveFloat = 0.2
+    """The probability ratio is clipped to within this of 1."""
+
+
+class TPPOSettings(ProximalSettings):
+    kl_limit: PositiveFloat = 0.01
+    """The trust region: past this KL divergence in a state, the rollback term applies."""
+    rollback: PositiveFloat = 5.0
+    """The weight of the rollback term."""
+
+
+class AnnealSettings(Settings):
+    gate_cost: PositiveFloat = 0.1
+    """What one gate adds to the objective, log(error / threshold)."""
+    hot: PositiveFloat = 0.1
+    """The temperature at the start of a cycle."""
+    cold: PositiveFloat = 0.02
+    """The temperature at its end."""
+    cycle: PositiveInt = 20_000
+    """Steps in a cooling cycle."""
+
+
+class AgentEntry(NamedTuple):
+    path: str
+    settings: type[Settings]
+
+
+AGENTS = {
+    "dqn": AgentEntry("qarena.agents.dqn:DQNAgent", ValueSettings),
+    "ddqn": AgentEntry("qarena.agents.ddqn:DoubleDQNAgent", ValueSettings),
+    "dueling-dqn": AgentEntry("qarena.agents.dueling:DuelingDQNAgent", ValueSettings),
+    "dqn-per": AgentEntry("qarena.agents.prioritised:ProportionalDQNAgent", PrioritisedSettings),
+    "dqn-rank": AgentEntry("qarena.agents.ranked:RankDQNAgent", PrioritisedSettings),
+    "a2c": AgentEntry("qarena.agents.a2c:A2CAgent", ActorCriticSettings),
+    "a3c": AgentEntry("qarena.agents.a3c:A3CAgent", A3CSettings),
+    "ppo": AgentEntry("qarena.agents.ppo:PPOAgent", PPOSettings),
+    "tppo": AgentEntry("qarena.agents.tppo:TPPOAgent", TPPOSettings),
+    "random": AgentEntry("qarena.agents.uniform:RandomAgent", Settings),
+    "anneal": AgentEntry("qarena.agents.anneal:AnnealAgent", AnnealSettings),
+}
+CONTROLS = ("random", "anneal")
+
+
+def agent_path(name: str) -> tuple[str, str]:
+    """The module and class of a built-in agent, or of a user's `module:Class`. Nothing is imported."""
+    match = re.fullmatch(r"(\w+(?:\.\w+)*)[:.](\w+)", AGENTS[name].path if name in AGENTS else name)
+    if match is None:
+        raise unknown("agent", name, AGENTS)
+    return match[1], match[2]
+
+
+def check_agent(name: str) -> None:
+    module, class_name = agent_path(name)
+    if name in AGENTS:
+        return
+    file = module_file(module)
+    if file is None:
+        raise InputError(f"agent {name!r}: no module {module!r} in this folder or on Python's path")
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except SyntaxError as error:
+        raise InputError(f"agent {name!r}: {file}, line {error.lineno}: {error.msg}") from None
+    names = [node.name for node in nodes if isinstance(node, ast.ClassDef)]
+    imported = [node.asname or node.name for node in nodes if isinstance(node, ast.alias)]
+    if class_name not in names + imported:
+        raise InputError(f"agent {name!r}: {file} has an {unknown('class', class_name, names)}")

@@ -1,0 +1,36 @@
+"""Settings of the circuit-search environment."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from qarena.config.base import Settings
+
+
+class CurriculumSettings(Settings):
+    kind: Literal["auto", "fixed", "moving"] = "auto"
+    """`auto` is `moving` under noise, and `fixed` without."""
+    thresholds: dict[NonNegativeInt, PositiveFloat] = Field(default_factory=dict)
+    """fixed: the threshold from each listed episode on. Before the first it is the task's."""
+    period: PositiveInt = 50
+    """moving: every so many episodes the threshold becomes the best error so far plus the margin."""
+    margin: PositiveFloat = 5e-4
+    """moving: the slack over the best error."""
+    successes: PositiveInt = 25
+    """moving: after so many successes the threshold falls by a tenth of the margin."""
+
+
+class EnvironmentSettings(Settings):
+    optimiser: Literal["bfgs", "cobyla", "none"] = "bfgs"
+    """`cobyla` is the paper's; `none` keeps the angles that the agent proposes."""
+    optimise_with_noise: bool | None = None
+    """If false, angles are optimised without noise and scored with it. By default true below 8 qubits."""
+    reward: Literal["auto", "improvement", "fidelity"] = "auto"
+    """The paper's Eq. 1 or Eq. 2. `auto` is `fidelity` for a target state, and `improvement` otherwise."""
+    illegal_penalty: NonNegativeFloat = 1.0
+    """What an illegal action costs, for an agent that ignores the mask."""
+    observe_angles: bool = False
+    """Add the rotations' angles to the observation."""
+    proposed_angles: Annotated[int, Field(ge=0, le=64)] = 0
+    """Let the agent start each new rotation at one of this many evenly spaced angles."""
+    curriculum: CurriculumSettings = CurriculumSettings()

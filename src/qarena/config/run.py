@@ -1,0 +1,57 @@
+"""All that decides one run's records."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from qarena.config.agents import AGENTS, agent_path
+from qarena.config.base import Settings
+from qarena.config.environment import EnvironmentSettings
+from qarena.config.hardware import NoiseSettings
+from qarena.config.tasks import TaskSettings
+from qarena.fingerprint import code_hash, settings_hash
+
+
+class RunSettings(Settings):
+    task: str
+    noise: str
+    agent: str
+    seed: NonNegativeInt
+    steps: PositiveInt | None
+    episodes: PositiveInt | None = None
+    task_settings: TaskSettings
+    noise_settings: NoiseSettings | None = None
+    agent_settings: dict[str, Any]
+    environment: EnvironmentSettings = EnvironmentSettings()
+
+    @property
+    def config_hash(self) -> str:
+        # Keys that are None are left out, so that a new optional setting keeps stored results valid.
+        settings = self.model_dump(mode="json", exclude_none=True)
+        return settings_hash([settings, file_hash(self.task_settings.file)])
+
+    @property
+    def code_hash(self) -> str:
+        return code_hash("qarena.runs.search", agent_path(self.agent)[0])
+
+
+def full_agent_settings(agent: str, overrides: dict[str, Any]) -> dict[str, Any]:
+    """A built-in agent's settings, with their defaults. A user's agent checks its own when it starts."""
+    if agent not in AGENTS:
+        return overrides
+    return (
+        AGENTS[agent].settings.parse(overrides, where=f"agent_settings.{agent}").model_dump(exclude_none=True)
+    )
+
+
+def file_hash(file: str | None) -> str | None:
+    return None if file is None else _digest(file, Path(file).stat().st_mtime_ns)
+
+
+@functools.cache
+def _digest(file: str, modified: int) -> str:
+    with Path(file).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]

@@ -1,0 +1,127 @@
+"""Settings of a circuit-search task, and the built-in tasks."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from qarena.config.base import Settings
+from qarena.errors import InputError
+
+FileKind = Literal["molecule", "fcidump", "operator", "state", "density-matrix", "classifier"]
+Kind = Literal[FileKind, "ghz", "random-density-matrix", "clusters", "teacher", "maxcut", "linear-system"]
+FILE_KINDS = ("molecule", "fcidump", "operator", "state", "density-matrix", "classifier")
+ELECTRONIC_KINDS = ("molecule", "fcidump")
+
+MOLECULE_KEYS = {
+    "geometry",
+    "unit",
+    "charge",
+    "spin",
+    "basis",
+    "frozen_core",
+    "active_electrons",
+    "active_orbitals",
+}
+MAPPING_KEYS = {"mapping", "taper"}
+
+
+class TaskSettings(Settings):
+    kind: Kind | None = None
+    """What the circuit is asked to do. For a file it is told from the name and the contents."""
+    file: str | None = None
+    """The user's problem: .xyz, FCIDUMP, Pauli sum, .npz, state, density matrix or labelled CSV."""
+    qubits: Annotated[int, Field(ge=2, le=16)] | None = None
+    """The size of a generated problem."""
+    task_seed: NonNegativeInt | None = None
+    """Fixes a random instance. By default it is the run's seed."""
+
+    geometry: str | None = None
+    """A molecule, such as 'Li 0 0 0; H 0 0 1.6'."""
+    unit: Literal["angstrom", "bohr"] = "angstrom"
+    """Of the geometry or the .xyz file."""
+    charge: int = 0
+    """The molecule's charge."""
+    spin: NonNegativeInt = 0
+    """2S, the number of unpaired electrons."""
+    basis: str = "sto-3g"
+    """Any basis that PySCF knows by name."""
+    frozen_core: bool = True
+    """Freeze the inner shells, unless the active electrons or a list of orbitals say otherwise."""
+    active_electrons: PositiveInt | None = None
+    """The lowest orbitals are frozen until this many electrons are left."""
+    active_orbitals: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
+    """A count of orbitals after the frozen ones, or a list of indices from 0."""
+    mapping: Literal["jordan-wigner", "parity", "bravyi-kitaev"] = "jordan-wigner"
+    """From fermions to qubits."""
+    taper: Literal["none", "spin", "full"] = "none"
+    """`spin` removes the parity mapping's two redundant qubits; `full` one for each Z2 symmetry."""
+    minimum: float | None = None
+    """For an operator: a lower bound to take in place of the exact minimum."""
+    label: str | None = None
+    """For a classifier's CSV: the column of labels. By default `label` or `class`, or else the last."""
+
+    max_gates: Annotated[int, Field(ge=1, le=2000)] | None = None
+    """By default 40 up to 4 qubits, 70 up to 6, and 250 beyond."""
+    threshold: PositiveFloat | None = None
+    """The error that counts as success. By default 1.6e-3 for an operator."""
+    gamma: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The learners' discount. By default 0.005^(1/max_gates)."""
+    cobyla_iterations: PositiveInt = 500
+    """The most evaluations a step, with the optimiser `cobyla`."""
+    paper_layers: PositiveInt = 5
+    """The network's depth for agents with `layers: paper`."""
+
+    coupling: Literal["all", "line", "ring"] | list[tuple[NonNegativeInt, NonNegativeInt]] = "all"
+    """The pairs of qubits that a two-qubit gate may join."""
+    directed: bool = False
+    """A CX must have the first qubit of its pair as control."""
+    entangler: Literal["cx", "cz"] = "cx"
+    """The two-qubit gate."""
+    backend: str | None = None
+    """`module:name` of a Qiskit backend, or of a function that gives one. It sets coupling and entangler."""
+    backend_qubits: list[NonNegativeInt] | None = None
+    """The backend's qubits to use. By default the first ones."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.file is not None and self.geometry is not None:
+            raise InputError("give a file or a geometry, not both")
+        if self.kind not in (None, *FILE_KINDS) and self.qubits is None:
+            raise InputError(f"a task of kind {self.kind} needs `qubits`")
+        if self.taper == "spin" and self.mapping != "parity":
+            raise InputError("taper: spin needs mapping: parity; any mapping takes taper: full")
+        return self
+
+    def electronic(self) -> dict[str, Any]:
+        """The settings on which a molecule's Hamiltonian depends."""
+        return self.model_dump(include={"kind", "file", *MOLECULE_KEYS, *MAPPING_KEYS})
+
+
+def _molecule(
+    geometry: str, electrons: int, orbitals: int | list[int], qubits: int, **more: str
+) -> dict[str, Any]:
+    layers, iterations, gamma = {4: (3, 100, 0.88), 6: (4, 200, 0.93), 8: (5, 500, 0.98)}[qubits]
+    space = {"geometry": geometry, "active_electrons": electrons, "active_orbitals": orbitals}
+    return space | {"paper_layers": layers, "cobyla_iterations": iterations, "gamma": gamma} | more
+
+
+_BEH2 = "H 0 0 -1.33; Be 0 0 0; H 0 0 1.33"
+_H2O = "H -0.021 -0.002 0; O 0.835 0.452 0; H 1.477 -0.273 0"
+_VQC = {"qubits": 3, "max_gates": 25, "gamma": 0.81, "paper_layers": 3, "cobyla_iterations": 1000}
+
+TASKS: dict[str, dict[str, Any]] = {
+    "ghz3": {"kind": "ghz", "qubits": 3, "max_gates": 12, "gamma": 0.88, "paper_layers": 3},
+    "vqsd2": {"kind": "random-density-matrix", "qubits": 2, "gamma": 0.88, "paper_layers": 4},
+    "vqc3": {"kind": "clusters"} | _VQC,
+    "vqc3-teacher": {"kind": "teacher"} | _VQC,
+    "h2": _molecule("H 0 0 0; H 0 0 0.742", 2, 2, qubits=4),
+    "lih4": _molecule("Li 0 0 0; H 0 0 3.4", 2, [1, 2, 5], qubits=4, mapping="parity", taper="spin"),
+    "beh2-bohr": _molecule(_BEH2, 4, 3, qubits=6, unit="bohr"),
+    "beh2": _molecule(_BEH2, 4, 3, qubits=6),
+    "lih6": _molecule("Li 0 0 0; H 0 0 2.2", 2, [1, 2, 5], qubits=6),
+    "h2o-bohr": _molecule(_H2O, 4, 4, qubits=8, unit="bohr"),
+    "h2o": _molecule(_H2O, 4, 4, qubits=8),
+    "h4": _molecule("H 0 0 0; H 0 0 1.5; H 0 0 3.0; H 0 0 4.5", 4, 4, qubits=8),
+    "maxcut8": {"kind": "maxcut", "qubits": 8, "max_gates": 70},
+    "vqls3": {"kind": "linear-system", "qubits": 3},
+}

@@ -1,0 +1,172 @@
+"""The `bfgs` optimiser: quasi-Newton descent on a circuit's angles, inside one compiled call."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from qarena.simulation.compiled import kernel
+
+MAX_ITERATIONS = 300
+MAX_STEP = 1.5  # radians; a longer step would only wrap round
+JITTER = 0.2  # radians; a new rotation often leaves the others on a saddle
+# The descent ends after two iterations that each gain less than this. The relative part applies only
+# above the goal: a circuit that will be reported is converged tightly, one on the way is not.
+ABSOLUTE_GAIN = 1e-11
+RELATIVE_GAIN = 1e-5
+
+
+def build_minimiser(
+    error: Callable[..., float], error_and_gradient: Callable[..., float]
+) -> Callable[..., float]:
+    """Compile the optimiser around one simulator's two kernels.
+
+    They are `error(program, angles)` and `error_and_gradient(program, angles, gradient)`.
+    """
+
+    @kernel
+    def place(program: Any, angles: np.ndarray, index: int, harmonics: int) -> None:
+        """Move one angle to its global minimum. In one angle the error is a short Fourier series."""
+        samples = np.empty(2 * harmonics + 1)
+        for sample in range(len(samples)):
+            angles[index] = 2 * math.pi * sample / len(samples)
+            samples[sample] = error(program, angles)
+        angles[index] = _fourier_minimum(samples)
+
+    @kernel
+    def descend(program: Any, angles: np.ndarray, goal: float) -> float:
+        count = len(angles)
+        inverse_hessian = np.zeros((count, count))
+        gradient, new_gradient, step, trial, scratch = np.empty((5, count))
+        for i in range(count):
+            inverse_hessian[i, i] = 2.0  # right for a level splitting of one
+        value = error_and_gradient(program, angles, gradient)
+        small_gains = 0
+        for _ in range(MAX_ITERATIONS):
+            _multiply(inverse_hessian, gradient, step)
+            slope = -_dot(gradient, step)
+            if slope > -1e-18:
+                break
+            length = min(1.0, MAX_STEP / _largest(step))
+            while True:
+                for i in range(count):
+                    trial[i] = angles[i] - length * step[i]
+                new_value = error_and_gradient(program, trial, new_gradient)
+                if new_value <= value + 1e-4 * length * slope:
+                    break
+                # The minimum of the parabola through both values and the slope.
+                length *= max(0.1, -0.5 * length * slope / (new_value - value - length * slope))
+                if not length * slope < -1e-16:
+                    return value
+            for i in range(count):
+                step[i] = trial[i] - angles[i]
+                angles[i] = trial[i]
+                trial[i] = new_gradient[i] - gradient[i]
+                gradient[i] = new_gradient[i]
+            _update(inverse_hessian, step, trial, scratch)
+            enough = ABSOLUTE_GAIN + (RELATIVE_GAIN * new_value if new_value > goal else 0.0)
+            small_gains = small_gains + 1 if value - new_value < enough else 0
+            value = new_value
+            if small_gains == 2:
+                break
+        return value
+
+    @kernel
+    def minimise(program: Any, angles: np.ndarray, harmonics: int, goal: float, seed: int) -> float:
+        """Optimise `angles` in place, and return the error. An angle of exactly 0 is a new gate's."""
+        for index in range(len(angles)):
+            if angles[index] == 0.0:
+                place(program, angles, index, harmonics)
+        start = error(program, angles)
+        if len(angles) == 0:
+            return start
+        trial = _jittered(angles, seed)
+        value = descend(program, trial, goal)
+        if not value < start:
+            return start
+        for index in range(len(angles)):
+            angles[index] = trial[index]
+        return value
+
+    return minimise
+
+
+@kernel
+def _update(inverse_hessian: np.ndarray, step: np.ndarray, change: np.ndarray, scratch: np.ndarray) -> None:
+    """The BFGS update for a `step` over which the gradient changed by `change`."""
+    curvature = _dot(step, change)
+    if curvature <= 0.0:
+        # On the way down from a saddle the update would lose definiteness; take longer steps instead.
+        for i in range(len(step)):
+            for j in range(len(step)):
+                inverse_hessian[i, j] *= 3.0
+        return
+    _multiply(inverse_hessian, change, scratch)
+    weight = (1.0 + _dot(change, scratch) / curvature) / curvature
+    for i in range(len(step)):
+        along_step = weight * step[i] - scratch[i] / curvature
+        along_scratch = step[i] / curvature
+        for j in range(len(step)):
+            inverse_hessian[i, j] += along_step * step[j] - along_scratch * scratch[j]
+
+
+@kernel
+def _fourier_minimum(samples: np.ndarray) -> float:
+    """Where the series through evenly spaced `samples` is lowest: exact for three, on a fine grid for five."""
+    cos1 = sin1 = cos2 = sin2 = 0.0
+    for index in range(len(samples)):
+        angle = 2 * math.pi * index / len(samples)
+        cos1 += samples[index] * math.cos(angle)
+        sin1 += samples[index] * math.sin(angle)
+        cos2 += samples[index] * math.cos(2 * angle)
+        sin2 += samples[index] * math.sin(2 * angle)
+    if len(samples) == 3:
+        return math.atan2(-sin1, -cos1)
+    best, lowest = 0.0, math.inf
+    for point in range(64):
+        angle = math.pi * (point - 31.5) / 32
+        cos, sin = math.cos(angle), math.sin(angle)
+        value = cos1 * cos + sin1 * sin + cos2 * (2 * cos * cos - 1) + sin2 * 2 * sin * cos
+        if value < lowest:
+            best, lowest = angle, value
+    return best
+
+
+@kernel
+def _jittered(angles: np.ndarray, seed: int) -> np.ndarray:
+    """`angles`, each moved a little. The draws are SplitMix64's, so that a call has no side effect."""
+    moved = np.empty(len(angles))
+    state = np.uint64(seed)
+    for index in range(len(angles)):
+        state += np.uint64(0x9E3779B97F4A7C15)
+        bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        moved[index] = angles[index] + JITTER * (bits / 2.0**63 - 1.0)
+    return moved
+
+
+# Plain loops: on vectors this short they beat BLAS, and compile in a fraction of the time.
+@kernel
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@kernel
+def _multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(out)):
+        total = 0.0
+        for column in range(len(vector)):
+            total += matrix[row, column] * vector[column]
+        out[row] = total
+
+
+@kernel
+def _largest(vector: np.ndarray) -> float:
+    largest = 0.0
+    for value in vector:
+        largest = max(largest, abs(value))
+    return largest

@@ -1,0 +1,81 @@
+"""Sums of Pauli strings, without the cost of importing Qiskit."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from qarena.errors import InputError
+from qarena.simulation.channels import pauli_vector
+
+MAX_MATRIX_ELEMENTS = 30_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class PauliSum:
+    labels: tuple[str, ...]
+    """In Qiskit's order: the last letter is qubit 0."""
+    coefficients: np.ndarray
+
+    @property
+    def qubits(self) -> int:
+        return len(self.labels[0])
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        by_flip = defaultdict(list)
+        for label, coefficient in zip(self.labels, self.coefficients.tolist(), strict=True):
+            by_flip[_mask(label, "XY")].append(
+                (_mask(label, "YZ"), coefficient * 1j ** (label.count("Y") % 4))
+            )
+        states = np.arange(2**self.qubits, dtype=np.int32)
+        parts, elements = [], 0
+        for flip, terms in by_flip.items():
+            values = np.zeros(len(states), complex)
+            for phase, weight in terms:
+                values += np.where(np.bitwise_count(states & phase) & 1, -weight, weight)
+            kept = abs(values) > 1e-14  # terms that cancel leave rounding behind
+            parts.append((values[kept], states[kept] ^ flip, states[kept]))
+            elements += int(kept.sum())
+            if elements > MAX_MATRIX_ELEMENTS:
+                raise InputError(
+                    f"the operator's matrix has more than the limit of {MAX_MATRIX_ELEMENTS:,} elements; "
+                    "use fewer qubits or fewer terms"
+                )
+        values, rows, columns = (np.concatenate(part) for part in zip(*parts, strict=True))
+        values = values if values.imag.any() else values.real
+        return sparse.csr_array((values, (rows, columns)), shape=(len(states), len(states)))
+
+
+def pauli_terms(matrix: np.ndarray) -> list[tuple[str, float]]:
+    """The Pauli sum of a Hermitian matrix."""
+    qubits = len(matrix).bit_length() - 1
+    coefficients = pauli_vector(matrix) / len(matrix)
+    letters = str.maketrans("0123", "IXYZ")
+    return [
+        (np.base_repr(index, 4).zfill(qubits).translate(letters), coefficients[index])
+        for index in np.union1d([0], np.flatnonzero(abs(coefficients) > 1e-13))
+    ]
+
+
+def lowest_eigenvalue(matrix: sparse.csr_array) -> float:
+    size = matrix.shape[0]
+    diagonal = matrix.diagonal().real
+    if matrix.count_nonzero() == np.count_nonzero(diagonal):
+        return float(diagonal.min())
+    if size <= 512:
+        return float(np.linalg.eigvalsh(matrix.toarray())[0])
+
+    from scipy.sparse.linalg import eigsh
+
+    # ARPACK's tolerance is relative, so move the spectrum clear of zero.
+    shift = diagonal.min() + 1
+    start = np.random.default_rng(0).normal(size=size)
+    (value,), _ = eigsh(matrix - shift * sparse.eye_array(size), k=1, which="SA", v0=start, tol=1e-10)
+    return float(value + shift)
+
+
+def _mask(label: str, letters: str) -> int:
+    return sum(1 << qubit for qubit, letter in enumerate(reversed(label)) if letter in letters)

@@ -1,0 +1,1 @@
+"""Readers of users' own problems. None of them unpickles."""

@@ -1,0 +1,39 @@
+"""An operator from a Pauli-sum text file, or from the .npz of the RL-QAS papers."""
+
+from pathlib import Path
+
+import numpy as np
+
+from qarena.chemistry.hamiltonian import Hamiltonian
+from qarena.errors import InputError
+from qarena.simulation.operators import pauli_terms
+from qarena.storage.arrays import array_names, load_array
+from qarena.tasks.files.pauli_text import read_pauli_text
+from qarena.tasks.problem import qubits_of
+from qarena.tasks.vqe import hamiltonian_of
+
+MAX_DENSE_QUBITS = 12
+
+
+def read_operator(path: str | Path, minimum: float | None) -> Hamiltonian:
+    if Path(path).suffix.lower() not in (".npz", ".npy"):
+        return hamiltonian_of(read_pauli_text(path), minimum)
+
+    # `weights` repeats what the matrix holds, so it is not read.
+    names = array_names(path)
+    matrix = load_array(path, "hamiltonian" if "hamiltonian" in names else names[0])
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"the Hamiltonian must be a square matrix, and has the shape {matrix.shape}")
+    qubits = qubits_of("the Hamiltonian", len(matrix), MAX_DENSE_QUBITS)
+    if abs(matrix - matrix.conj().T).max() > 1e-7 * abs(matrix).max():
+        raise InputError("the Hamiltonian is not Hermitian")
+    shift = float(load_array(path, "energy_shift").real.sum()) if "energy_shift" in names else 0.0
+    hamiltonian = hamiltonian_of([*pauli_terms(matrix), ("I" * qubits, shift)], minimum)
+    if "eigvals" in names and minimum is None:
+        listed = load_array(path, "eigvals").real.min(initial=np.inf)
+        if min(abs(listed + shift - hamiltonian.minimum), abs(listed - hamiltonian.minimum)) > 1e-5:
+            raise InputError(
+                f"the lowest of eigvals is {listed:.8g}, but the matrix's lowest eigenvalue is "
+                f"{hamiltonian.minimum - shift:.8g}; remove eigvals, or give the one that you mean as `minimum`"
+            )
+    return hamiltonian

@@ -1,0 +1,122 @@
+"""Any task, from its name, its file or a Python object."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qarena.chemistry.hamiltonian import Hamiltonian
+from qarena.config.environment import EnvironmentSettings
+from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
+from qarena.config.tasks import ELECTRONIC_KINDS, TaskSettings
+from qarena.errors import InputError, located, unknown
+from qarena.tasks import maxcut, state_preparation, vqc, vqe, vqls, vqsd
+from qarena.tasks.files.arrays import read_array
+from qarena.tasks.files.labelled import read_classifier
+from qarena.tasks.files.operators import read_operator
+from qarena.tasks.hardware import load_target, read_target
+from qarena.tasks.molecules import build_hamiltonian
+from qarena.tasks.naming import task_settings
+from qarena.tasks.problem import Draw, Problem
+from qarena.tasks.task import Task
+
+GENERATORS: dict[str, Callable[[Draw], Problem]] = {
+    "ghz": state_preparation.ghz,
+    "random-density-matrix": vqsd.random_density_matrix,
+    "clusters": vqc.clusters,
+    "teacher": vqc.teacher,
+    "maxcut": maxcut.maxcut,
+    "linear-system": vqls.linear_system,
+}
+
+
+def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options: Any) -> Task:
+    """
+    `task` is a built-in name, a file, a geometry, a SparsePauliOp, a state or a density matrix.
+    `noise` is a name or a mapping of `NoiseSettings`, and `backend` a Qiskit backend or Target.
+    The options are those of `TaskSettings` and `EnvironmentSettings`.
+    """
+    keys = [*TaskSettings.model_fields, *EnvironmentSettings.model_fields]
+    for key in options:
+        if key not in keys:
+            raise unknown("option", key, keys)
+    environment = EnvironmentSettings.parse(
+        {k: v for k, v in options.items() if k not in TaskSettings.model_fields}
+    )
+    overrides = {key: value for key, value in options.items() if key in TaskSettings.model_fields}
+    if isinstance(task, str | Path):
+        settings = task_settings(str(task), overrides)
+        problem = load_problem(settings, 0)
+    else:
+        settings = TaskSettings.parse(overrides)
+        problem = _problem_of(task, settings)
+    if isinstance(noise, Mapping):
+        noise = NoiseSettings.parse(noise, where="noise")
+    return assemble(
+        problem, settings, noise=noise or "none", environment=environment, seed=0, backend=backend
+    )
+
+
+def assemble(
+    problem: Problem,
+    settings: TaskSettings,
+    *,
+    noise: str | NoiseSettings,
+    environment: EnvironmentSettings,
+    seed: int,
+    backend: Any = None,
+) -> Task:
+    """Put a problem on its device."""
+    models = dict(NOISE_MODELS)
+    backend = settings.backend if backend is None else backend
+    if backend is not None:
+        qubits = settings.backend_qubits or range(problem.qubits)
+        if len(qubits) != problem.qubits:
+            raise InputError(f"backend_qubits lists {len(qubits)} qubits, and the task has {problem.qubits}")
+        device, models[BACKEND_NOISE] = read_target(load_target(backend), qubits)
+        settings = settings.model_copy(update=device)
+    if isinstance(noise, str) and noise not in models:
+        raise (
+            InputError("noise 'backend' needs a backend")
+            if noise == BACKEND_NOISE
+            else unknown("noise", noise, models)
+        )
+    model = models[noise] if isinstance(noise, str) else noise
+    return Task(problem, settings, noise=model, environment=environment, seed=_task_seed(settings, seed))
+
+
+def load_problem(settings: TaskSettings, seed: int, *, hamiltonian_file: str | Path | None = None) -> Problem:
+    """`hamiltonian_file` spares a molecule its PySCF run."""
+    if settings.kind in ELECTRONIC_KINDS:
+        return vqe.EnergyProblem(
+            Hamiltonian.load(hamiltonian_file) if hamiltonian_file else build_hamiltonian(settings)
+        )
+    rng = np.random.default_rng(_task_seed(settings, seed))
+    if settings.file is None:
+        assert settings.qubits is not None
+        return GENERATORS[str(settings.kind)](Draw(settings.qubits, rng, settings.threshold))
+    with located(settings.file):
+        if settings.kind == "operator":
+            return vqe.EnergyProblem(read_operator(settings.file, settings.minimum))
+        if settings.kind == "classifier":
+            return read_classifier(settings.file, settings.label, rng)
+        array = read_array(settings.file)
+        if (array.ndim == 1) != (settings.kind == "state"):
+            raise InputError(f"has the shape {array.shape}, which does not fit the kind {settings.kind}")
+        return _problem_of(array, settings)
+
+
+def _problem_of(value: Any, settings: TaskSettings) -> Problem:
+    if isinstance(value, Problem):
+        return value
+    if hasattr(value, "paulis"):
+        return vqe.EnergyProblem(vqe.from_qiskit(value, settings.minimum))
+    array = np.asarray(value)
+    if array.dtype.kind not in "iufc" or array.ndim not in (1, 2):
+        raise InputError("a task is a name, a file, a SparsePauliOp, a state vector or a density matrix")
+    return state_preparation.StateProblem(array) if array.ndim == 1 else vqsd.DiagonalisationProblem(array)
+
+
+def _task_seed(settings: TaskSettings, seed: int) -> int:
+    return seed if settings.task_seed is None else settings.task_seed

@@ -1,0 +1,24 @@
+"""MaxCut, the problem of QAOA: the cost is minus the expected cut."""
+
+import numpy as np
+
+from qarena.errors import InputError
+from qarena.tasks.problem import Draw
+from qarena.tasks.vqe import EnergyProblem, hamiltonian_of
+
+
+def maxcut(draw: Draw) -> EnergyProblem:
+    """A random 3-regular graph: a ring through all nodes, and a perfect matching of non-neighbours."""
+    nodes = draw.qubits
+    if nodes < 4 or nodes % 2:
+        raise InputError(f"a 3-regular graph needs an even number of qubits, 4 or more, not {nodes}")
+    ring = [(node, (node + 1) % nodes) for node in range(nodes)]
+    while True:
+        matching = draw.rng.permutation(nodes).reshape(-1, 2)
+        if not np.isin(abs(matching[:, 0] - matching[:, 1]), (1, nodes - 1)).any():
+            break
+    edges = ring + matching.tolist()
+    terms = [
+        ("".join("Z" if node in edge else "I" for node in reversed(range(nodes))), 0.5) for edge in edges
+    ]
+    return EnergyProblem(hamiltonian_of([*terms, ("I" * nodes, -0.5 * len(edges))]), threshold=1e-2)

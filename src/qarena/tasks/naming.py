@@ -1,0 +1,58 @@
+"""From what a user wrote to a task's checked settings. Light enough for the Snakefile."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from qarena.chemistry.active_space import choose_orbitals
+from qarena.chemistry.molecule import Molecule
+from qarena.chemistry.xyz import read_xyz
+from qarena.config.tasks import ELECTRONIC_KINDS, FILE_KINDS, MAPPING_KEYS, MOLECULE_KEYS, TASKS, TaskSettings
+from qarena.errors import InputError, located, unknown
+from qarena.tasks.files.kinds import kind_of_file
+
+_APPLIES_TO: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(MOLECULE_KEYS, ("molecule",)),
+    **dict.fromkeys(MAPPING_KEYS, ELECTRONIC_KINDS),
+    "minimum": ("operator",),
+    "label": ("classifier",),
+    "file": FILE_KINDS,
+}
+
+
+def task_settings(task: str, overrides: dict[str, Any]) -> TaskSettings:
+    """The settings of a built-in task, a geometry string or a file, with `overrides` on top."""
+    if task in TASKS:
+        return checked(TASKS[task] | overrides)
+    if re.match(r"\s*[A-Za-z]{1,2}[\s,]+[-+.\d]+[\s,]", task):
+        return checked({"geometry": task} | overrides)
+    if re.search(r"[./\\]", task) or (len(task) < 256 and Path(task).is_file()):
+        return checked({"file": task} | overrides)
+    raise unknown("task", task, TASKS)
+
+
+def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:
+    """Settings with their `kind` filled in, after every check that is quick."""
+    settings = TaskSettings.parse(values, where=where)
+    with located(where):
+        if settings.file is None and settings.geometry is None and settings.kind in (None, *FILE_KINDS):
+            raise InputError("a task of your own needs a `file` or a `geometry`")
+        if settings.file is not None and not Path(settings.file).is_file():
+            raise InputError(f"{settings.file}: no such file")
+        kind = settings.kind or ("molecule" if settings.file is None else kind_of_file(Path(settings.file)))
+        for key in settings.model_dump(exclude_defaults=True):
+            if kind not in _APPLIES_TO.get(key, (kind,)) or (key == "qubits" and kind in FILE_KINDS):
+                raise InputError(f"{key} does not apply to a task of kind {kind}")
+        if kind == "molecule":
+            space = settings.active_electrons, settings.active_orbitals, settings.frozen_core
+            choose_orbitals(molecule_of(settings), None, *space)
+    return settings.model_copy(update={"kind": kind})
+
+
+def molecule_of(settings: TaskSettings) -> Molecule:
+    state = settings.model_dump(include={"charge", "spin", "basis", "unit"})
+    return (
+        read_xyz(settings.file, **state)
+        if settings.file
+        else Molecule.parse(settings.geometry or "", **state)
+    )

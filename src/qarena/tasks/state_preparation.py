@@ -1,0 +1,43 @@
+"""State preparation: the highest fidelity with a target state."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qarena.errors import InputError
+from qarena.simulation.channels import pauli_vector
+from qarena.simulation.gates import FIXED_GATES, ROTATIONS
+from qarena.simulation.pauli_basis import PauliCost
+from qarena.simulation.statevector import StateVectorSimulator
+from qarena.tasks.problem import MAX_PURE_QUBITS, Draw, Problem, linear_cost, qubits_of
+
+
+class StateProblem(Problem):
+    threshold = 0.02
+    is_fidelity = True
+
+    def __init__(self, target: np.ndarray, *, one_qubit_gates: tuple[int, ...] = ROTATIONS) -> None:
+        self.qubits = qubits_of("the state", len(target), MAX_PURE_QUBITS)
+        norm = np.linalg.norm(target)
+        if not 0 < norm < np.inf:
+            raise InputError("the state's amplitudes must be finite, and not all zero")
+        self.target = target.astype(complex) / norm
+        self.one_qubit_gates = one_qubit_gates
+
+    def noiseless_simulator(self) -> StateVectorSimulator:
+        return StateVectorSimulator(sparse.eye_array(len(self.target)), self.target)
+
+    def pauli_cost(self) -> PauliCost:
+        projector = pauli_vector(np.outer(self.target, self.target.conj())) / len(self.target)
+        support = np.flatnonzero(abs(projector) > 1e-16)
+        return linear_cost(self.qubits, support, -projector[support], 1.0)
+
+    def instance(self) -> pd.DataFrame:
+        return pd.DataFrame({"real": self.target.real, "imag": self.target.imag})
+
+
+def ghz(draw: Draw) -> StateProblem:
+    """The paper's task, whose gates have no angles."""
+    target = np.zeros(2**draw.qubits)
+    target[[0, -1]] = 1
+    return StateProblem(target, one_qubit_gates=FIXED_GATES)

@@ -1,0 +1,31 @@
+"""The variational linear solver (Bravo-Prieto et al. 2023): a state x with A x parallel to b."""
+
+import numpy as np
+
+from qarena.simulation.operators import PauliSum, pauli_terms
+from qarena.tasks.problem import MAX_MIXED_QUBITS, Draw, check_size
+from qarena.tasks.vqe import EnergyProblem, hamiltonian_of
+
+COUPLING = 1.0
+CONDITION_NUMBER = 4.0
+
+
+def system(qubits: int) -> tuple[np.ndarray, np.ndarray]:
+    """A is an Ising chain in a transverse field, scaled to eigenvalues from 1/4 to 1. b is uniform."""
+    fields = ["I" * left + "X" + "I" * (qubits - left - 1) for left in range(qubits)]
+    bonds = ["I" * left + "ZZ" + "I" * (qubits - left - 2) for left in range(qubits - 1)]
+    chain = PauliSum(
+        (*fields, *bonds), np.array([1.0] * len(fields) + [COUPLING] * len(bonds))
+    ).matrix.toarray()
+    lowest, *_, highest = np.linalg.eigvalsh(chain)
+    identity = np.eye(2**qubits)
+    unit = (chain - lowest * identity) / (highest - lowest)
+    return unit + (identity - unit) / CONDITION_NUMBER, np.full(2**qubits, 2 ** (-qubits / 2))
+
+
+def linear_system(draw: Draw) -> EnergyProblem:
+    """The global cost <x|A (1 - |b><b|) A|x>. The infidelity is at most 16 times it: the condition number squared."""
+    check_size("the linear system", draw.qubits, MAX_MIXED_QUBITS)
+    matrix, right = system(draw.qubits)
+    cost = matrix @ (np.eye(len(right)) - np.outer(right, right)) @ matrix
+    return EnergyProblem(hamiltonian_of(pauli_terms(cost), minimum=0.0), threshold=1e-4)
