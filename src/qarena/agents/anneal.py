@@ -1,0 +1,99 @@
+"""`anneal`, the control that searches without a network: simulated annealing over gate lists."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from qarena.agents.base import Agent
+from qarena.agents.search import Search
+from qarena.config.agents import AnnealSettings
+from qarena.simulation.gates import CX, RY, Circuit, Gate, H
+from qarena.tasks.task import Evaluation
+
+Layout = list[tuple[Gate, float]]
+"""Gates with their angles. A new gate's is 0."""
+
+
+class AnnealAgent(Agent):
+    """It minimises log(error / threshold) + gate_cost * gates, with a step up for missing the threshold."""
+
+    settings: AnnealSettings
+
+    def __init__(self, search: Search, settings: AnnealSettings) -> None:
+        super().__init__(search, settings)
+        self.task = task = search.task
+        self.random = random.Random(search.seed)  # several times faster than NumPy for single draws
+        self.pairs, self.singles = task.gates[: len(task.edges)], task.gates[len(task.edges) :]
+        self.current = task.evaluate([])
+        self.layout: Layout = []
+
+    def advance(self) -> None:
+        settings, ledger = self.settings, self.search.ledger
+        phase = ledger.steps % settings.cycle / settings.cycle
+        temperature = settings.hot * (settings.cold / settings.hot) ** phase
+        layout = self.neighbour()
+        gates, angles = [gate for gate, _ in layout], [angle for _, angle in layout]
+        candidate = self.search.evaluate(gates, angles)
+        rise = self.objective(candidate) - self.objective(self.current)
+        if rise <= 0 or self.random.random() < math.exp(-rise / temperature):
+            self.current = candidate
+            self.layout = list(zip(gates, candidate.circuit.angles.tolist(), strict=True))
+        if ledger.steps % self.task.max_gates == 0:
+            ledger.end_episode(self.current, self.task.max_gates, 0.0)
+
+    def objective(self, evaluation: Evaluation) -> float:
+        excess = evaluation.measured_error / self.task.threshold
+        miss = math.log(excess) + 1 if excess > 1 else 0.0
+        return miss + self.settings.gate_cost * len(evaluation.circuit)
+
+    def neighbour(self) -> Layout:
+        """The current gate list after one random edit."""
+        while True:
+            layout = self.layout.copy()
+            edit = self.random.choice(
+                ("insert", "delete", "replace", "move", "fan") if layout else ("insert", "fan")
+            )
+            if edit in ("insert", "fan"):
+                position = self.random.randint(0, len(layout))
+                layout[position:position] = [
+                    (gate, 0.0) for gate in (self._fan() if edit == "fan" else [self._gate()])
+                ]
+            else:
+                position = self.random.randrange(len(layout))
+                removed = layout.pop(position)
+                if edit == "replace":
+                    layout.insert(position, (self._gate(), 0.0))
+                elif edit == "move":
+                    layout.insert(self.random.randint(0, len(layout)), removed)
+            if len(layout) <= self.task.max_gates and layout != self.layout:
+                return layout
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "random": self.random.getstate(),
+            "circuit": self.current.circuit.state(),
+            "errors": self.current[1:],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.random.setstate(state["random"])
+        circuit = Circuit.from_state(state["circuit"])
+        self.current = Evaluation(circuit, *state["errors"])
+        self.layout = [
+            (Gate(*g), a) for g, a in zip(circuit.gates.tolist(), circuit.angles.tolist(), strict=True)
+        ]
+
+    def _gate(self) -> Gate:
+        return self.random.choice(self.pairs if self.pairs and self.random.random() < 0.6 else self.singles)
+
+    def _fan(self) -> list[Gate]:
+        root = self.random.randrange(self.task.qubits)
+        gates, reached = [Gate(RY if RY in self.task.problem.one_qubit_gates else H, root)], {root}
+        for _ in range(self.random.randint(1, 3)):
+            onward = [gate for gate in self.pairs if gate.qubit in reached and gate.target not in reached]
+            if onward:
+                gates.append(self.random.choice(onward))
+                reached.add(gates[-1].target)
+        return gates

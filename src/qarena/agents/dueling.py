@@ -1,0 +1,35 @@
+"""`dueling-dqn` (Wang et al. 2016): a value head, and an advantage head less its mean."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from qarena.agents.dqn import DQNAgent, MaskedQNetwork, MaskedQPolicy
+
+
+class DuelingHead(nn.Module):
+    def __init__(self, advantage: nn.Linear) -> None:
+        super().__init__()
+        self.advantage = advantage
+        self.value = nn.Linear(advantage.in_features, 1)
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        advantages = self.advantage(hidden)
+        return self.value(hidden) + advantages - advantages.mean(dim=1, keepdim=True)
+
+
+class DuelingQNetwork(MaskedQNetwork):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        *trunk, head = self.q_net
+        assert isinstance(head, nn.Linear)
+        self.q_net = nn.Sequential(*trunk, DuelingHead(head))
+
+
+class DuelingPolicy(MaskedQPolicy):
+    network_class = DuelingQNetwork
+
+
+class DuelingDQNAgent(DQNAgent):
+    policy = DuelingPolicy
