@@ -12,7 +12,8 @@ _ALGORITHMS = {
     "design": "bernstein_vazirani deutsch_jozsa grover simon simon_multi simon_ternary phase_estimation qft "
     "shor ghz w_state random_number swap_test teleportation superdense_coding bb84 vqe qaoa autoencoder "
     "encoding",
-    "oracle": "bernstein_vazirani deutsch_jozsa grover diffusion simon simon_multi simon_ternary sudoku triangle",
+    "oracle": "bernstein_vazirani deutsch_jozsa grover diffusion simon simon_multi simon_ternary sudoku "
+    "triangle",
     "random": "clifford universal",
 }
 TASKS = tuple(f"{suite}/{name}" for suite, names in _ALGORITHMS.items() for name in names.split())
@@ -38,7 +39,7 @@ _Count = Annotated[int, Field(ge=1, strict=True)]
 
 
 class QcbSettings(Settings):
-    algorithms: Tasks = ["design", "oracle", "random"]
+    algorithms: Tasks = Field(default=["design", "oracle", "random"])
     """Suites, algorithms, or pairs such as design/grover."""
     max_n: _Count | None = 6
     """The largest size, or null for all. An algorithm that has none so small gets its smallest."""

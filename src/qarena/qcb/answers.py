@@ -1,6 +1,7 @@
 """Finding the QASM and the Python in a reply, and writing a reply."""
 
 import ast
+import itertools
 import re
 import textwrap
 import warnings
@@ -13,9 +14,10 @@ from qarena.qcb.scores import Failure
 MAX_PYTHON_CHARACTERS = 200_000
 ENTRY = "run_and_analyze"
 
-_FENCE = re.compile(r"^(?P<lead>.*?)(?:```+|~~~+)[ \t]*(?P<label>[\w.+#{}-]*)[^`\n]*$", re.MULTILINE)
+_FENCE = re.compile(r"(?P<lead>[^`]*?)(?P<mark>```|~~~)[`~]*+[ \t]*(?P<label>[\w.+#{}-]*+)(?P<rest>[^`]*)")
 _DECLARATION = re.compile(r"(?:^|;)[ \t]*(?:qubit[ \t]*\[|qubit[ \t]+\w+[ \t]*[;\[]|qreg\s)", re.MULTILINE)
 _HEADER = re.compile(r"^[ \t]*(?:OPENQASM[ \t]+\d|include[ \t]*[\"'])", re.MULTILINE | re.IGNORECASE)
+_VERSION = re.compile(r"^OPENQASM \d", re.MULTILINE)
 _PYTHON_START = re.compile(r"^(?:import \w|from [\w.]+ import |def \w+\(.*:[ \t]*(?:#.*)?$)", re.MULTILINE)
 _DEFINES_ENTRY = re.compile(rf"^[ \t]*(?:def[ \t]+{ENTRY}\b|{ENTRY}[ \t]*=)", re.MULTILINE)
 
@@ -67,20 +69,20 @@ def _tree(code: str) -> ast.Module:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:
-    """Each fenced block's label and code. The last may lack its closing fence."""
-    label, lines = None, []
+    """Each fenced block's label and code. A closing fence may be missing, or follow code on its line."""
+    mark, label = None, ""
+    lines: list[str] = []
     for line in text.split("\n"):
-        fence = _FENCE.match(line) if ("```" in line or "~~~" in line) and len(line) < 1000 else None
-        if fence and fence["lead"].lstrip().startswith(("#", "//")) and label is not None:
-            fence = None  # a comment that is underlined
-        if fence is None:
+        fence = _FENCE.fullmatch(line) if ("```" in line or "~~~" in line) and len(line) < 1000 else None
+        is_prose = fence and fence["lead"].strip() and fence["rest"].strip()
+        if fence is None or is_prose or mark not in (None, fence["mark"]):
             lines.append(line)
-        elif label is None:
-            label, lines = fence["label"].lower(), []
-        else:
+            continue
+        if mark:
             yield label, _dedented([*lines, fence["lead"]])
-            label, lines = fence["label"].lower() or None, []
-    if label is not None and any(lines):
+        mark = fence["mark"] if fence["label"] or not mark else None
+        label, lines = fence["label"].lower(), []
+    if mark and any(lines):
         yield label, _dedented(lines)
 
 
@@ -90,12 +92,8 @@ def _dedented(lines: list[str]) -> str:
 
 
 def _unfenced(text: str) -> list[tuple[str, str]]:
-    start = _PYTHON_START.search(text)
-    if start is None:
-        return [("", text)]
-    header = _HEADER.search(text, start.start())
-    cut = header.start() if header else start.start()
-    return [("", text[:cut]), ("", text[cut:])]
+    starts = [found.start() for pattern in (_VERSION, _PYTHON_START) if (found := pattern.search(text))]
+    return [("", text[start:end]) for start, end in itertools.pairwise([*sorted({0, *starts}), None])]
 
 
 def _is_python(label: str, code: str) -> bool:

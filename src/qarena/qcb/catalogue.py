@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from qarena.config.qcb import matching_tasks
 from qarena.errors import InputError, unknown
 from qarena.qcb.algorithms import (
     encoding,
@@ -18,26 +19,14 @@ from qarena.qcb.algorithms import (
 from qarena.qcb.item import Algorithm, Item, Key
 
 _FAMILIES = (queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits)
-SUITES = ("design", "oracle", "random")
 ALGORITHMS: dict[str, Algorithm] = {
-    algorithm.path: algorithm
-    for suite in SUITES
-    for family in _FAMILIES
-    for algorithm in family.ALGORITHMS
-    if algorithm.suite == suite
+    algorithm.path: algorithm for family in _FAMILIES for algorithm in family.ALGORITHMS
 }
-"""By path, such as "design/grover"."""
+"""By task, such as "design/grover"."""
 
 
 def select(names: Iterable[str] | None = None) -> list[Algorithm]:
-    """The algorithms that `names` stand for. A name is a path, a suite, or an algorithm in every suite."""
-    labels = {path: (path, *path.split("/")) for path in ALGORITHMS}
-    known = dict.fromkeys(label for each in labels.values() for label in each)
-    names = list(names or SUITES)
-    for name in names:
-        if name not in known:
-            raise unknown("algorithm", name, known)
-    return [ALGORITHMS[path] for path in ALGORITHMS if any(name in labels[path] for name in names)]
+    return [ALGORITHMS[task] for task in matching_tasks(names or ALGORITHMS)]
 
 
 def item_ids(
@@ -49,8 +38,8 @@ def item_ids(
 ) -> list[str]:
     """Ids in a fixed order; with no arguments, those of the full set.
 
-    `max_n` leaves out larger sizes, but never an algorithm's smallest. `per_size` takes at most that
-    many items of each size, evenly spread.
+    `algorithms` names suites, algorithms or tasks. `max_n` leaves out larger sizes, but never an
+    algorithm's smallest. `per_size` takes at most that many items of each size, evenly spread.
     """
     ids = []
     for algorithm in select(algorithms):

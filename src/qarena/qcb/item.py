@@ -41,8 +41,8 @@ class Item:
     """What an answer is verified against."""
     python: str | None = None
     """The reference post-processing, if the task asks for any."""
-    include: str = ""
-    """The gates that an answer may include. Those of the hidden cases have empty bodies here."""
+    given: str = ""
+    """The definitions in the include that are no secret."""
 
     @property
     def id(self) -> str:
@@ -64,6 +64,13 @@ class Item:
     def reference(self) -> str:
         """The reference answer, as a model would write it."""
         return answers.write(self.qasm, self.python)
+
+    @property
+    def include(self) -> str:
+        """The include as an answer is read with it. The hidden cases' gates have empty bodies here."""
+        hidden = self.check.hidden if isinstance(self.check, Design) else {}
+        operands = {name: ", ".join(f"q{qubit}" for qubit in range(count)) for name, count in hidden.items()}
+        return self.given + "".join(f"gate {name} {qubits} {{ }}\n" for name, qubits in operands.items())
 
     @property
     def include_name(self) -> str:

@@ -5,7 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from qarena.qasm import QasmError, QasmLimitError, QasmUnsupportedError, parse
+from qarena.qasm.errors import LIMITS, past_limit
 from qarena.qasm.program import NOT_GATES, Program
+from qarena.qasm.symbolic import Symbolic
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design
 from qarena.qcb.item import Item
@@ -76,6 +78,9 @@ class Verifier:
         )
 
     def _examine(self, item: Item, text: str) -> _Outcome:
+        if len(text) > LIMITS["size"]:
+            too_long = past_limit("size", f"the answer has {len(text):,} characters")
+            return _Outcome(Verdict(0.0, _as_failure(too_long)), 0, None, None, None)
         answer = answers.read(text)
         includes = {item.include_name: item.include}
         python_fault = _python_fault(answer.python) if isinstance(item.check, Design) else None
@@ -90,13 +95,13 @@ class Verifier:
             budget = Budget(self._simulation_seconds)
             charge(program.size, budget)
             ops = list(program.expand(keep=lambda gate: gate.source is not None))
+            inputs = _used_inputs(program)
             if isinstance(item.check, Design):
-                job = {"item": item.key, "qasm": answer.qasm, "python": answer.python, "includes": includes}
-                verdict = item.check.verdict(replace(program, ops=ops), job, self._sandbox, budget)
-            elif program.inputs:
-                raise Failure(
-                    "wrong_circuit", f"the input {program.inputs[0]} has no value; make it a constant"
-                )
+                job = {"qasm": answer.qasm, "python": answer.python, "includes": includes}
+                flat = replace(program, ops=ops, inputs=inputs)
+                verdict = item.check.verdict(flat, job, repr(item.key), self._sandbox, budget)
+            elif inputs:
+                raise Failure("wrong_circuit", f"the input {inputs[0]} has no value; make it a constant")
             else:
                 verdict = item.check.verdict(program.num_qubits, ops, budget)
             gates = sum(
@@ -119,6 +124,15 @@ def bleu(item: Item, answer: str) -> float:
     import sacrebleu
 
     return min(100.0, sacrebleu.sentence_bleu(answer, [item.reference]).score)
+
+
+def _used_inputs(program: Program) -> tuple[str, ...]:
+    """Qiskit's circuit, which the answer sees, has no parameter for an input that no gate takes."""
+    if not program.inputs:
+        return ()
+    angles = [angle for op in program.ops for angle in op.params if isinstance(angle, Symbolic)]
+    used = set().union(*(angle.symbols() for angle in angles))
+    return tuple(name for name in program.inputs if name in used)
 
 
 def _python_fault(code: str | None) -> Failure | None:

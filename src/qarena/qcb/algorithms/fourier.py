@@ -45,9 +45,10 @@ def qft(key: Key) -> Item:
     cases = [Case(gate("Psi", n, each("x", where(x))), x) for x in bit_strings(key.random(), n)]
     return design_item(
         key,
-        problem=f'The black-box gate `Psi` in "oracle.inc" takes {n} qubits and turns all zeros into a basis state |x>, '
-        f"with the lowest bit of x on its qubit 0. Apply it, then the quantum Fourier transform, which maps |x> to the "
-        f"sum over y of exp(2 pi i x y / 2^{n}) |y>, normalised. The state is checked before any final measurement.",
+        problem=f'The black-box gate `Psi` in "oracle.inc" takes {n} qubits and turns all zeros into a '
+        "basis state |x>, with the lowest bit of x on its qubit 0. Apply it, then the quantum Fourier "
+        f"transform, which maps |x> to the sum over y of exp(2 pi i x y / 2^{n}) |y>, normalised. The state "
+        "is checked before any final measurement.",
         returns="the list of the qubits that hold y, from its lowest bit to its highest",
         qasm=program(n, [on("Psi", *range(n)), *_transform(range(n))], include="oracle.inc"),
         python=constant(f"list(range({n}))"),
@@ -84,9 +85,10 @@ def phase_estimation(key: Key) -> Item:
     lines = [on("Psi", n), *each("h", range(n)), *powers, *_transform(range(n), "-"), *measured(range(n))]
     return design_item(
         key,
-        problem='A one-qubit unitary U has an eigenstate with U|psi> = exp(2 pi i theta) |psi>. "oracle.inc" gives two '
-        "black-box gates: `Psi` turns one qubit from |0> into |psi>, and `CU_0 control, target;` applies U under a "
-        f"control. Design a quantum algorithm that finds theta to within 2^-{n}, counting round the circle.",
+        problem="A one-qubit unitary U has an eigenstate with U|psi> = exp(2 pi i theta) |psi>. "
+        '"oracle.inc" gives two black-box gates: `Psi` turns one qubit from |0> into |psi>, and `CU_0 '
+        "control, target;` applies U under a control. Design a quantum algorithm that finds theta to "
+        f"within 2^-{n}, counting round the circle.",
         returns="theta in turns, as a float from 0 to 1",
         qasm=program(n + 1, lines, bits=n, include="oracle.inc"),
         python=most_frequent(32, "int(outcome, 2) / 2 ** len(outcome)"),
@@ -132,10 +134,11 @@ def shor(key: Key) -> Item:
     lines = [on("x", 0), *each("h", exponent), on("Oracle", *range(width)), *_transform(exponent, "-")]
     return design_item(
         key,
-        problem=f'Factor N = {modulus} by finding the period of a^e mod N. The black-box gate `Oracle` in "oracle.inc" takes '
-        f"{width} qubits and maps |w>|e>|0> to |w a^e mod N>|e>|0>, with w on its qubits 0 to {m - 1}, e on {m} to "
-        f"{3 * m - 1}, each lowest bit first, and ancillas on {3 * m} to {width - 1}. The base a changes from case to "
-        f"case. Apply Oracle once and use all {2 * m} qubits of e: their outcomes must peak at the multiples of 1/period.",
+        problem=f"Factor N = {modulus} by finding the period of a^e mod N. The black-box gate `Oracle` in "
+        f'"oracle.inc" takes {width} qubits and maps |w>|e>|0> to |w a^e mod N>|e>|0>, with w on its qubits '
+        f"0 to {m - 1}, e on {m} to {3 * m - 1}, each lowest bit first, and ancillas on {3 * m} to "
+        f"{width - 1}. The base a changes from case to case. Apply Oracle once and use all {2 * m} qubits "
+        "of e: their outcomes must peak at the multiples of 1/period.",
         returns="two factors whose product is N, neither of them 1",
         qasm=program(width, [*lines, *measured(exponent)], bits=2 * m, include="oracle.inc"),
         python="""
@@ -184,8 +187,8 @@ def _has_peaks(submission: Submission, _: Sequence[Trial]) -> None:
             return
     raise Failure(
         "wrong_circuit",
-        "the outcomes of the exponent qubits do not peak at the multiples of 1/period; start w at 1, put e in "
-        "superposition, and apply the inverse Fourier transform to e after Oracle",
+        "the outcomes of the exponent qubits do not peak at the multiples of 1/period; start w at 1, put e "
+        "in superposition, and apply the inverse Fourier transform to e after Oracle",
     )
 
 

@@ -55,8 +55,8 @@ def run_and_analyze(circuit, aer_sim, hamiltonian, expected_energy):
     goal, rng = expected_energy + 9e-4 * abs(expected_energy), np.random.default_rng(0)
     results = []
     while len(results) < 5 and not any(result.fun < goal for result in results):
-        guess = rng.normal(0, 0.1, len(parameters))
-        results.append(minimize(energy_and_gradient, guess, jac=True, method="BFGS", callback=stop_when_close))
+        guess = rng.normal(-0.5, 0.1, len(parameters))
+        results.append(minimize(energy_and_gradient, guess, jac=True, callback=stop_when_close))
     return min(results, key=lambda result: result.fun).x.tolist()
 '''
 
@@ -78,7 +78,7 @@ def run_and_analyze(circuit, aer_sim, graph):
     # Start from a slow anneal: the betas, which come first, fall while the gammas rise.
     layers = circuit.num_parameters // 2
     ramp = (np.arange(layers) + 0.5) / layers
-    starts = [np.concatenate([-beta * ramp[::-1], gamma * ramp]) for beta in (0.5, 0.8) for gamma in (0.3, 0.8, 1.4)]
+    starts = [np.r_[-beta * ramp[::-1], gamma * ramp] for beta in (0.5, 0.8) for gamma in (0.3, 0.8, 1.4)]
     best = minimize(cost, min(starts, key=cost), method="Nelder-Mead", options={"maxfev": 30}).x
     return min(sample(best, 2048), key=lambda outcome: compute_expectation({outcome: 1}, graph))
 """

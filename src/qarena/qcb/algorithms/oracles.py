@@ -19,14 +19,14 @@ def _item(
 ) -> Item:
     width = check.width + ancillas
     prompt = (
-        f"{problem} {BIT_ORDER}\n\nAnswer with one fenced ```qasm block: a whole OpenQASM 3 program that includes "
-        f'"stdgates.inc", defines this as a gate `Oracle`, declares the qubits and applies the gate once. It must be '
-        f"exact up to a global phase, with no measurement. Any further qubits, from index {check.width}, start as 0 "
-        "and must end as 0.\n"
+        f"{problem} {BIT_ORDER}\n\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 program that "
+        'includes "stdgates.inc", defines this as a gate `Oracle`, declares the qubits and applies the '
+        "gate once. It must be exact up to a global phase, with no measurement. Any further qubits, from "
+        f"index {check.width}, start as 0 and must end as 0.\n"
     )
     file = "customgates.inc" if include else ""
     qasm = program(width, [on("Oracle", *range(width))], include=file, top=gate("Oracle", width, lines))
-    return Item(key, prompt, qasm, check, include=include)
+    return Item(key, prompt, qasm, check, given=include)
 
 
 def _fields(key: Key) -> list[str]:
@@ -55,7 +55,10 @@ def _layout(n: int, outputs: int = 1) -> str:
 
 
 def _gives_mcx(qubits: int) -> str:
-    return f'"customgates.inc" gives `mcx`, which takes {qubits} qubits and flips the last if all the others are 1.'
+    return (
+        f'"customgates.inc" gives `mcx`, which takes {qubits} qubits and flips the last if all the others '
+        "are 1."
+    )
 
 
 def _affine(mask: str, offset: int) -> Unitary:
@@ -96,7 +99,10 @@ def _multi_controlled_gates(n: int) -> tuple[str, str]:
 def grover(key: Key) -> Item:
     n, (w,) = key.n, _fields(key)
     include, given = _multi_controlled_gates(n)
-    problem = f"Build the oracle on qubits 0 to {n - 1} that flips the sign of |{w}> and of no other basis state. {given}"
+    problem = (
+        f"Build the oracle on qubits 0 to {n - 1} that flips the sign of |{w}> and of no other basis state. "
+        f"{given}"
+    )
     check = Unitary(n, lambda bits: Action(bits, _spells(bits, int(w, 2))), w)
     return _item(key, problem, queries.marking_lines(w, "mcz"), check, include)
 
@@ -104,7 +110,10 @@ def grover(key: Key) -> Item:
 def diffusion(key: Key) -> Item:
     n = key.n
     include, given = _multi_controlled_gates(n)
-    problem = f"Build 2|u><u| - I on qubits 0 to {n - 1}, the reflection about their uniform superposition |u>. {given}"
+    problem = (
+        f"Build 2|u><u| - I on qubits 0 to {n - 1}, the reflection about their uniform superposition |u>. "
+        f"{given}"
+    )
     check = Unitary(n, lambda bits: Action(bits, ~_spells(bits, 0)), "", between_hadamards=True)
     return _item(key, problem, queries.diffusion_lines(n), check, include)
 
@@ -121,8 +130,9 @@ def simon_binary(key: Key) -> Item:
         return Action([*bits[:n], *map(xor, bits[n:], _simon_function(bits[:n], s, b))])
 
     problem = (
-        f"{_layout(n, n)} for Simon's problem with the secret s = {s} and the key b = {b}. With j the lowest qubit "
-        "at which s is 1, f(x) = x XOR s XOR b if bit j of x is 1, and otherwise f(x) = x XOR b."
+        f"{_layout(n, n)} for Simon's problem with the secret s = {s} and the key b = {b}. With j the "
+        "lowest qubit at which s is 1, f(x) = x XOR s XOR b if bit j of x is 1, and otherwise f(x) = x XOR "
+        "b."
     )
     return _item(key, problem, simon.binary_lines((s,), b), Unitary(2 * n, action, key.variant))
 
@@ -136,9 +146,9 @@ def simon_multi(key: Key) -> Item:
         return Action([*x, *(bit ^ (~t & zero) ^ (t & one) for bit, zero, one in choices), t])
 
     problem = (
-        f"{_layout(n, n)} where a selector on qubit {2 * n}, which must not change, picks the secret: s = {first} if "
-        f"it is 0, and s = {second} if it is 1. The key is b = {b}. With j the lowest qubit at which s is 1, "
-        "f(x) = x XOR s XOR b if bit j of x is 1, and otherwise f(x) = x XOR b."
+        f"{_layout(n, n)} where a selector on qubit {2 * n}, which must not change, picks the secret: s = "
+        f"{first} if it is 0, and s = {second} if it is 1. The key is b = {b}. With j the lowest qubit at "
+        "which s is 1, f(x) = x XOR s XOR b if bit j of x is 1, and otherwise f(x) = x XOR b."
     )
     return _item(
         key, problem, simon.binary_lines((first, second), b), Unitary(2 * n + 1, action, key.variant)
@@ -159,10 +169,10 @@ def simon_ternary(key: Key) -> Item:
         return Action([*bits[: 2 * n], *map(xor, bits[2 * n :], f)], promised=_all(map(_parity, trits)))
 
     problem = (
-        f"{_layout(2 * n, 2 * n - 2)} for Simon's problem on {n} trits, with the secret s = {s} and the key b = {b}, "
-        "trit 0 rightmost. Trit i of a register is held in binary on its qubits 2i (the low bit) and 2i + 1; an x with "
-        "a trit of 3 never occurs. With j the lowest place at which s is not 0, work out x - x_j s_j s + b trit by "
-        "trit mod 3. f(x) is that string without its trit j."
+        f"{_layout(2 * n, 2 * n - 2)} for Simon's problem on {n} trits, with the secret s = {s} and the key "
+        f"b = {b}, trit 0 rightmost. Trit i of a register is held in binary on its qubits 2i (the low bit) "
+        "and 2i + 1; an x with a trit of 3 never occurs. With j the lowest place at which s is not 0, work "
+        "out x - x_j s_j s + b trit by trit mod 3. f(x) is that string without its trit j."
     )
     check = Unitary(4 * n - 2, action, repr((j, tables)))
     return _item(key, problem, simon.ternary_lines(s, b), check)
@@ -174,8 +184,8 @@ def sudoku(key: Key) -> Item:
 
     compare = [on("cx", cell, 5 + place) for place, pair in enumerate(SUDOKU_PAIRS) for cell in pair]
     problem = (
-        f"{_layout(4)} for a 2 by 2 sudoku. Qubits 0 and 1 are its top row, and 2 and 3 its bottom row. f(x) is 1 if "
-        f"no row and no column holds the same bit twice. {_gives_mcx(5)}"
+        f"{_layout(4)} for a 2 by 2 sudoku. Qubits 0 and 1 are its top row, and 2 and 3 its bottom row. "
+        f"f(x) is 1 if no row and no column holds the same bit twice. {_gives_mcx(5)}"
     )
     lines = [*compare, on("mcx", 5, 6, 7, 8, 4), *compare]
     return _item(key, problem, lines, Unitary(5, action, ""), multi_controlled("mcx", "x", 5), ancillas=4)
@@ -185,6 +195,11 @@ def triangle(key: Key) -> Item:
     n, rng = key.n, key.random()
     planted = set(itertools.combinations(sorted(rng.sample(range(n), 3)), 2))
     edges = [pair for pair in itertools.combinations(range(n), 2) if pair in planted or rng.random() < 0.4]
+    return triangle_with(key, edges)
+
+
+def triangle_with(key: Key, edges: Sequence[tuple[int, int]]) -> Item:
+    n = key.n
     triples = itertools.combinations(range(n), 3)
     triangles = [nodes for nodes in triples if set(itertools.combinations(nodes, 2)) <= set(edges)]
 
@@ -196,11 +211,11 @@ def triangle(key: Key) -> Item:
         return Action([*bits[:n], bits[n] ^ found], promised=counts[3])
 
     problem = (
-        f"{_layout(n)} for the graph with the nodes 0 to {n - 1} and the edges {', '.join(map(str, edges))}. Bit i of "
-        "x says whether node i is chosen, and exactly three always are. f(x) is 1 if they form a triangle. "
-        + _gives_mcx(4)
+        f"{_layout(n)} for the graph with the nodes 0 to {n - 1} and the edges "
+        f"{', '.join(map(str, edges))}. Bit i of x says whether node i is chosen, and exactly three always "
+        "are. f(x) is 1 if they form a triangle. " + _gives_mcx(4)
     )
-    check = Unitary(n + 1, action, repr(triangles))
+    check = Unitary(n + 1, action, repr(triangles), empty_passes=not triangles)
     return _item(
         key, problem, [on("mcx", *nodes, n) for nodes in triangles], check, multi_controlled("mcx", "x", 4)
     )

@@ -37,9 +37,10 @@ def teleportation(key: Key) -> Item:
     lines += ["if (c[1]) { x q[2]; }", "if (c[0]) { z q[2]; }"]
     return design_item(
         key,
-        problem='Alice holds qubits 0 and 1, and Bob holds qubit 2. The black-box gate `Psi` in "oracle.inc" turns one '
-        "qubit from |0> into an unknown state: apply it once, to qubit 0. Make a Bell pair on qubits 1 and 2, then "
-        "move the unknown state to Bob. After the pair is made, only measured bits may pass between the two.",
+        problem="Alice holds qubits 0 and 1, and Bob holds qubit 2. The black-box gate `Psi` in "
+        '"oracle.inc" turns one qubit from |0> into an unknown state: apply it once, to qubit 0. Make a '
+        "Bell pair on qubits 1 and 2, then move the unknown state to Bob. After the pair is made, only "
+        "measured bits may pass between the two.",
         returns="the index of the qubit that receives the state, as an int",
         qasm=program(3, lines, bits=2, include="oracle.inc"),
         python=constant(str(BOB)),
@@ -82,9 +83,9 @@ def superdense_coding(key: Key) -> Item:
     lines = [on("h", 0), on("cx", 0, 1), *encoding, on("cx", 0, 1), on("h", 0), *measured([0, 1])]
     return design_item(
         key,
-        problem=f"Alice holds qubit 0 and Bob qubit 1. Make the Bell pair (|00> + |11>) / sqrt(2). Then let Alice "
-        f"encode the message {message} by gates on her qubit alone, and let Bob decode and measure both qubits. His "
-        "decoding must work for all four messages, with no gate from Alice meaning 00.",
+        problem="Alice holds qubit 0 and Bob qubit 1. Make the Bell pair (|00> + |11>) / sqrt(2). Then let "
+        f"Alice encode the message {message} by gates on her qubit alone, and let Bob decode and measure "
+        "both qubits. His decoding must work for all four messages, with no gate from Alice meaning 00.",
         returns="the message that Bob decodes, as a str of 2 bits",
         qasm=program(2, lines, bits=2),
         python=most_frequent(1, "outcome"),
@@ -128,14 +129,19 @@ def _after_bell_pair(ops: Sequence[Op]) -> int:
 
 
 def bb84(key: Key) -> Item:
-    n, rng = key.n, key.random()
-    sifted: list[int] = []
-    while not n // 3 <= len(sifted) <= 2 * n // 3:
-        bits, alice, bob = ("".join(rng.choices(letters, k=n)) for letters in ("01", "ZX", "ZX"))
-        sifted = [qubit for qubit in range(n) if alice[~qubit] == bob[~qubit]]
+    rng = key.random()
+    while True:
+        bits, alice, bob = ("".join(rng.choices(letters, k=key.n)) for letters in ("01", "ZX", "ZX"))
+        if key.n // 3 <= sum(map(str.__eq__, alice, bob)) <= 2 * key.n // 3:
+            return bb84_with(key, bits, alice, bob)
+
+
+def bb84_with(key: Key, bits: str, alice: str, bob: str) -> Item:
+    n, rng = key.n, key._replace(variant="eve").random()
+    sifted = [qubit for qubit in range(n) if alice[~qubit] == bob[~qubit]]
     secret = "".join(bits[~qubit] for qubit in reversed(sifted))
     cases = [Case(gate("Eve_Oracle", n, []), {"key": secret, "errors": []})] * (CASES // 2)
-    while len(cases) < CASES:
+    while sifted and len(cases) < CASES:
         # To measure in a basis and resend is, for Bob, to apply that basis's Pauli half of the time.
         paulis = {qubit: rng.choice("ZX") for qubit in range(n) if rng.random() < 0.5}
         if errors := [qubit for qubit in sifted if paulis.get(qubit, alice[~qubit]) != alice[~qubit]]:
@@ -156,10 +162,11 @@ def bb84(key: Key) -> Item:
     lines = [*each("x", where(bits)), *each("h", where(alice, "X")), on("Eve_Oracle", *range(n))]
     return design_item(
         key,
-        problem=f"Run BB84 on {n} qubits. Alice encodes the bits {bits} in the bases {alice}, and Bob measures in the "
-        f'bases {bob}; qubit 0 is rightmost in each. In between, apply the black-box gate `Eve_Oracle` from "oracle.inc" '
-        f"once, to all {n} qubits in order. It either does nothing, or disturbs them as an eavesdropper would. The key "
-        "is Alice's bits where the two bases agree, in the order written above. Compare all of it with Bob's bits.",
+        problem=f"Run BB84 on {n} qubits. Alice encodes the bits {bits} in the bases {alice}, and Bob "
+        f"measures in the bases {bob}; qubit 0 is rightmost in each. In between, apply the black-box gate "
+        f'`Eve_Oracle` from "oracle.inc" once, to all {n} qubits in order. It either does nothing, or '
+        "disturbs them as an eavesdropper would. The key is Alice's bits where the two bases agree, in the "
+        "order written above. Compare all of it with Bob's bits.",
         returns='a pair: "Success" if Bob\'s bits match the key or else "Fail", and the key as a str',
         qasm=program(
             n, [*lines, *each("h", where(bob, "X")), *measured(range(n))], bits=n, include="oracle.inc"
@@ -177,8 +184,9 @@ def bb84(key: Key) -> Item:
 
 
         def run_and_analyze(circuit, aer_sim):
-            (outcome,) = aer_sim.run(transpile(circuit, aer_sim), shots=1).result().get_counts()
-            return "Success" if sift(outcome) == sift(BITS) else "Fail", sift(BITS)
+            counts = aer_sim.run(transpile(circuit, aer_sim), shots=8).result().get_counts()
+            key = sift(BITS)
+            return "Success" if all(sift(outcome) == key for outcome in counts) else "Fail", key
         """,
         check=Design(_verdict_and_key, cases, {"Eve_Oracle": n}, audit=follows_protocol),
     )

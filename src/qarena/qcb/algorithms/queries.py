@@ -40,8 +40,8 @@ def diffusion_lines(n: int) -> list[str]:
 
 def _layout(n: int) -> str:
     return (
-        f'The black-box gate `Oracle` in "oracle.inc" takes {n + 1} qubits and maps |x>|y> to |x>|y XOR f(x)>, '
-        f"with x on its qubits 0 to {n - 1} and y on qubit {n}."
+        f'The black-box gate `Oracle` in "oracle.inc" takes {n + 1} qubits and maps |x>|y> to |x>|y XOR '
+        f"f(x)>, with x on its qubits 0 to {n - 1} and y on qubit {n}."
     )
 
 
@@ -56,8 +56,8 @@ def bernstein_vazirani(key: Key) -> Item:
     cases = [Case(gate("Oracle", n + 1, parity_lines(s)), s) for s in bit_strings(key.random(), n)]
     return design_item(
         key,
-        problem=f"A function of {n} bits is f(x) = x.s mod 2, the parity of the bits that x shares with a secret "
-        f"string s. {_layout(n)} Design a quantum algorithm that finds s.",
+        problem=f"A function of {n} bits is f(x) = x.s mod 2, the parity of the bits that x shares with a "
+        f"secret string s. {_layout(n)} Design a quantum algorithm that finds s.",
         returns=f"s, as a str of {n} bits",
         qasm=_one_query(n),
         python=most_frequent(1, "outcome"),
@@ -74,8 +74,8 @@ def deutsch_jozsa(key: Key) -> Item:
         cases.append(Case(gate("Oracle", n + 1, lines), "balanced" if mask else "constant"))
     return design_item(
         key,
-        problem=f"A function f from {n} bits to one bit is either constant, or balanced: 1 on exactly half of its "
-        f"inputs. {_layout(n)} Design a quantum algorithm that tells which.",
+        problem=f"A function f from {n} bits to one bit is either constant, or balanced: 1 on exactly half "
+        f"of its inputs. {_layout(n)} Design a quantum algorithm that tells which.",
         returns='"constant" or "balanced"',
         qasm=_one_query(n),
         python=most_frequent(1, '"balanced" if "1" in outcome else "constant"'),
@@ -99,9 +99,10 @@ def grover(key: Key) -> Item:
     diffuser = gate("Diffuser", n, diffusion_lines(n))
     return design_item(
         key,
-        problem=f'One string w of {n} bits is marked. The black-box gate `Oracle` in "oracle.inc" takes {n} qubits, '
-        "flips the sign of |w> and leaves every other basis state alone. That file also gives `mcx`, which takes "
-        f"{n} qubits and flips the last if all the others are 1. Design a quantum algorithm that finds w.",
+        problem=f'One string w of {n} bits is marked. The black-box gate `Oracle` in "oracle.inc" takes {n} '
+        "qubits, flips the sign of |w> and leaves every other basis state alone. That file also gives "
+        f"`mcx`, which takes {n} qubits and flips the last if all the others are 1. Design a quantum "
+        "algorithm that finds w.",
         returns=f"w, as a str of {n} bits",
         qasm=program(n, [*lines, *measured(range(n))], bits=n, include="oracle.inc", top=diffuser),
         python=most_frequent(16, "outcome"),

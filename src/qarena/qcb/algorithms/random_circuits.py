@@ -47,10 +47,11 @@ def random_circuit(key: Key) -> Item:
     values, which = np.unique(shown[present], return_inverse=True)
     texts = np.array([f"{value.real:.4f}{value.imag:+.4f}i\n" for value in values.tolist()], dtype=object)
     prompt = (
-        f"Starting from all zeros on {n} qubits, prepare the state below, up to a global phase. Use no other qubits, "
-        f"and only the gates {', '.join(gates)}. {BIT_ORDER} Amplitudes that are not listed are 0.\n\n"
+        f"Starting from all zeros on {n} qubits, prepare the state below, up to a global phase. Use no "
+        f"other qubits, and only the gates {', '.join(gates)}. {BIT_ORDER} Amplitudes that are not listed "
+        "are 0.\n\n"
         + "".join((_labels(n)[present] + texts[which]).tolist())
-        + '\nAnswer with one fenced ```qasm block: a whole OpenQASM 3 program that includes "stdgates.inc".\n'
+        + '\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 program that includes "stdgates.inc".\n'
     )
     return Item(key, prompt, program(n, lines), State(state, gates))
 

@@ -114,10 +114,10 @@ def simon(key: Key) -> Item:
     lines = [*spread, on("Oracle", *range(2 * n)), *spread, *measured(range(n))]
     return design_item(
         key,
-        problem=f"A function f on {n} bits has f(x) = f(x') exactly when x' is x or x XOR s, for a secret string s "
-        f'that is not all zeros. The black-box gate `Oracle` in "oracle.inc" takes {2 * n} qubits and maps |x>|y> to '
-        f"|x>|y XOR f(x)>, with x on its qubits 0 to {n - 1} and y on {n} to {2 * n - 1}. Design a quantum algorithm "
-        "that finds s.",
+        problem=f"A function f on {n} bits has f(x) = f(x') exactly when x' is x or x XOR s, for a secret "
+        f'string s that is not all zeros. The black-box gate `Oracle` in "oracle.inc" takes {2 * n} qubits '
+        f"and maps |x>|y> to |x>|y XOR f(x)>, with x on its qubits 0 to {n - 1} and y on {n} to "
+        f"{2 * n - 1}. Design a quantum algorithm that finds s.",
         returns=f"s, as a str of {n} bits",
         qasm=program(2 * n, lines, bits=n, include="oracle.inc"),
         python=f"""{_SOLVE}
@@ -140,10 +140,11 @@ def simon_multi(key: Key) -> Item:
     lines = [*spread, on("h", 2 * n), on("Oracle", *range(2 * n + 1)), *spread, *measured([*range(n), 2 * n])]
     return design_item(
         key,
-        problem=f"Two functions f_0 and f_1 on {n} bits have different secret strings s_0 and s_1, neither all zeros: "
-        "f_t(x) = f_t(x') exactly when x' is x or x XOR s_t. The black-box gate `Oracle` in \"oracle.inc\" takes "
-        f"{2 * n + 1} qubits and maps |x>|y>|t> to |x>|y XOR f_t(x)>|t>, with x on its qubits 0 to {n - 1}, y on {n} "
-        f"to {2 * n - 1} and the selector t on qubit {2 * n}. Design a quantum algorithm that finds both secrets.",
+        problem=f"Two functions f_0 and f_1 on {n} bits have different secret strings s_0 and s_1, neither "
+        "all zeros: f_t(x) = f_t(x') exactly when x' is x or x XOR s_t. The black-box gate `Oracle` in "
+        f'"oracle.inc" takes {2 * n + 1} qubits and maps |x>|y>|t> to |x>|y XOR f_t(x)>|t>, with x on its '
+        f"qubits 0 to {n - 1}, y on {n} to {2 * n - 1} and the selector t on qubit {2 * n}. Design a "
+        "quantum algorithm that finds both secrets.",
         returns=f"the two secrets, in either order, each a str of {n} bits",
         qasm=program(2 * n + 1, lines, bits=n + 1, include="oracle.inc"),
         python=f"""{_SOLVE}
@@ -178,11 +179,11 @@ def simon_ternary(key: Key) -> Item:
     lines = [*spread, on("Oracle", *range(width)), *spread, *measured(range(2 * n))]
     return design_item(
         key,
-        problem=f"A function f from {n} trits to {n - 1} has f(x) = f(x') exactly when x' is x, x + s or x + 2s, trit by "
-        "trit mod 3, for a secret string s that is not all zeros. Trit i is held in binary on qubits 2i (the low bit) "
-        f'and 2i + 1, and is never 3. The black-box gate `Oracle` in "oracle.inc" takes {width} qubits and maps |x>|y> '
-        f"to |x>|y XOR f(x)>, with x on its qubits 0 to {2 * n - 1} and y on {2 * n} to {width - 1}. Design a quantum "
-        "algorithm that finds s.",
+        problem=f"A function f from {n} trits to {n - 1} has f(x) = f(x') exactly when x' is x, x + s or x "
+        "+ 2s, trit by trit mod 3, for a secret string s that is not all zeros. Trit i is held in binary "
+        "on qubits 2i (the low bit) and 2i + 1, and is never 3. The black-box gate `Oracle` in "
+        f'"oracle.inc" takes {width} qubits and maps |x>|y> to |x>|y XOR f(x)>, with x on its qubits 0 to '
+        f"{2 * n - 1} and y on {2 * n} to {width - 1}. Design a quantum algorithm that finds s.",
         returns=f"s or 2s mod 3, as a str of {n} trits with trit 0 rightmost",
         qasm=program(width, lines, bits=2 * n, include="oracle.inc", top=transform),
         python=f"""

@@ -36,8 +36,8 @@ def _entangled_state(key: Key, name: str, definition: str, lines: list[str], tar
 
     return design_item(
         key,
-        problem=f"Starting from all zeros, prepare {name} of {key.n} qubits: {definition}. The state is checked "
-        "before any final measurement.",
+        problem=f"Starting from all zeros, prepare {name} of {key.n} qubits: {definition}. The state is "
+        "checked before any final measurement.",
         returns="the list of the qubits that hold the state",
         qasm=program(key.n, lines),
         python=constant(f"list(range({key.n}))"),
@@ -90,8 +90,8 @@ def random_number(key: Key) -> Item:
 
     return design_item(
         key,
-        problem=f"Design a quantum random number generator: each shot must measure {n} bits, with all strings "
-        "equally likely.",
+        problem=f"Design a quantum random number generator: each shot must measure {n} bits, with all "
+        "strings equally likely.",
         returns=f"the outcome of one shot, as a str of {n} bits",
         qasm=program(n, [*each("h", range(n)), *measured(range(n))], bits=n),
         python=most_frequent(1, "outcome"),
@@ -143,9 +143,9 @@ def swap_test(key: Key) -> Item:
     lines = [on("Psi", *range(n)), on("Phi", *range(n, 2 * n)), on("h", 2 * n), *swaps, on("h", 2 * n)]
     return design_item(
         key,
-        problem=f'The black-box gates `Psi` and `Phi` in "oracle.inc" each take {n} qubits, and turn all zeros into '
-        "the states |psi> and |phi>. Design a quantum algorithm that estimates |<psi|phi>|^2 to within "
-        f"{OVERLAP_TOLERANCE}.",
+        problem=f'The black-box gates `Psi` and `Phi` in "oracle.inc" each take {n} qubits, and turn all '
+        "zeros into the states |psi> and |phi>. Design a quantum algorithm that estimates |<psi|phi>|^2 to "
+        f"within {OVERLAP_TOLERANCE}.",
         returns="the estimate, as a float",
         qasm=program(2 * n + 1, [*lines, *measured([2 * n])], bits=1, include="oracle.inc"),
         python="""

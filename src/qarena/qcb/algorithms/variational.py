@@ -73,7 +73,7 @@ def vqe(key: Key) -> Item:
         top = gate("Couple(alpha)", 2, [on("cx", 0, 1), on("rz(alpha)", 1), on("cx", 0, 1)])
         lines = each("h", range(n))
         layer = [("Couple", bond) for bond in bonds] + [("rx", (qubit,)) for qubit in range(n)]
-        depth = n // 3 + 1
+        depth = n // 2 + 1
     else:
         # Singlets, then exp(-i angle (XX + YY + ZZ) / 2) on neighbours, which keeps the total spin.
         core = [on("rx(alpha)", 0), on("rz(alpha)", 1), on("cz", 0, 1), on("rx(-alpha)", 0), on("cz", 0, 1)]
@@ -86,13 +86,14 @@ def vqe(key: Key) -> Item:
     lines += [
         on(f"{name}({angle})", *qubits) for (name, qubits), angle in zip(layer * depth, used, strict=True)
     ]
+    written = " ".join(f"{weight:+g} {label}" for label, weight in terms)
     return design_item(
         key,
-        problem=f"Find the ground state of this Hamiltonian on {n} qubits with a variational circuit. In each term the "
-        f"rightmost letter acts on qubit 0.\n\nH = {' '.join(f'{weight:+g} {label}' for label, weight in terms)}\n\n"
-        "Declare each angle on its own line, as in `input float[64] theta_0;`, and use no other qubits. `hamiltonian` "
-        "is H as a SparsePauliOp, and `expected_energy` is its lowest eigenvalue. The energy of your circuit at the "
-        f"returned angles must be within {ENERGY_TOLERANCE:.1%} of that.",
+        problem=f"Find the ground state of this Hamiltonian on {n} qubits with a variational circuit. In "
+        f"each term the rightmost letter acts on qubit 0.\n\nH = {written}\n\n"
+        "Declare each angle on its own line, as in `input float[64] theta_0;`, and use no other qubits. "
+        "`hamiltonian` is H as a SparsePauliOp, and `expected_energy` is its lowest eigenvalue. The energy "
+        f"of your circuit at the returned angles must be within {ENERGY_TOLERANCE:.1%} of that.",
         returns="the best angles, as a list in the order of `circuit.parameters`",
         qasm=program(n, lines, top=_inputs(used) + top),
         python=optimisers.VQE,
@@ -157,11 +158,11 @@ def qaoa(key: Key) -> Item:
     top += gate("Couple(alpha)", 2, [on("cx", 0, 1), on("rz(alpha)", 1), on("cx", 0, 1)])
     return design_item(
         key,
-        problem=f"Find a maximum cut with QAOA of {layers} layer{'s' * (layers > 1)}. The graph has the nodes 0 to "
-        f"{n - 1}, one on each qubit, and the edges {', '.join(map(str, edges))}. Declare each angle on its own line, "
-        "as in `input float[64] gamma_0;`. `graph` is a NetworkX graph, and `compute_expectation(counts, graph)`, "
-        "which needs no import, gives minus the mean cut. At the best angles that you run, the circuit's expected "
-        "cut must beat that of uniform sampling.",
+        problem=f"Find a maximum cut with QAOA of {layers} layer{'s' * (layers > 1)}. The graph has the "
+        f"nodes 0 to {n - 1}, one on each qubit, and the edges {', '.join(map(str, edges))}. Declare each "
+        "angle on its own line, as in `input float[64] gamma_0;`. `graph` is a NetworkX graph, and "
+        "`compute_expectation(counts, graph)`, which needs no import, gives minus the mean cut. At the "
+        "best angles that you run, the circuit's expected cut must beat that of uniform sampling.",
         returns=f"one best partition, as a str of {n} bits that gives each node's side",
         qasm=program(n, [*lines, *measured(range(n))], bits=n, top=top),
         python=optimisers.QAOA,
@@ -211,12 +212,13 @@ def autoencoder(key: Key) -> Item:
     cases = [Case(gate("OraclePrep", 5, each("x", where(state))), state)]
     return design_item(
         key,
-        problem=f"Train a quantum autoencoder that packs the state |{state}> into the latent qubits 0 to 2, and leaves "
-        'the trash qubits 3 and 4 in |00>. Use 8 qubits. First apply `OraclePrep` from "oracle.inc" to qubits 0 to 4, '
-        "which prepares the state. Then apply your encoder, on those five qubits only, with each angle declared on "
-        "its own line, as in `input float[64] theta_0;`. Then apply `OracleSwap` to all 8 and measure qubit 7: this "
-        "swap test of the trash against qubits 5 and 6 gives 1 less often the better the encoder is. With the trash "
-        f"reset and the encoder undone, the state must come back with a fidelity of {DECODED_FIDELITY}.",
+        problem=f"Train a quantum autoencoder that packs the state |{state}> into the latent qubits 0 to 2, "
+        "and leaves the trash qubits 3 and 4 in |00>. Use 8 qubits. First apply `OraclePrep` from "
+        '"oracle.inc" to qubits 0 to 4, which prepares the state. Then apply your encoder, on those five '
+        "qubits only, with each angle declared on its own line, as in `input float[64] theta_0;`. Then "
+        "apply `OracleSwap` to all 8 and measure qubit 7: this swap test of the trash against qubits 5 and "
+        "6 gives 1 less often the better the encoder is. With the trash reset and the encoder undone, the "
+        f"state must come back with a fidelity of {DECODED_FIDELITY}.",
         returns="the best angles, as a list in the order of `circuit.parameters`",
         qasm=program(8, lines, bits=1, include="oracle.inc", top=_inputs(names)),
         python=optimisers.AUTOENCODER,

@@ -1,7 +1,7 @@
 """The QASM and the wording that items share."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from random import Random
 
 from qarena.qcb.checks.design import Design
@@ -72,20 +72,20 @@ def design_item(
 ) -> Item:
     """An item of the design suite. `given` defines any gates of oracle.inc that are no secret."""
     arguments = ", ".join(["circuit", "aer_sim", *check.cases[0].arguments])
-    include = given + "".join(gate(name, qubits, []) for name, qubits in check.hidden.items())
-    notes: Sequence[str] = [
-        "`circuit` is your program as a Qiskit QuantumCircuit, and `aer_sim` works like an AerSimulator.",
-        *(["It runs only that circuit, whose angles you may bind and whose final measurements you may change."]
-          * check.stand_in),
-        *(["The gates that are black boxes have no definition there."] * bool(check.hidden)),
-    ]  # fmt: skip
+    files = '"stdgates.inc" and "oracle.inc"' if given or check.hidden else '"stdgates.inc"'
+    notes = (
+        "`circuit` is your program as a QuantumCircuit of Qiskit 2, and `aer_sim` works like an AerSimulator."
+    )
+    if check.stand_in:
+        notes += " It runs only that circuit; you may bind its angles and change its final measurements."
+    if check.hidden:
+        notes += " The black-box gates have no definition there."
     prompt = (
         f"{problem} {BIT_ORDER}\n\nAnswer with two fenced code blocks:\n"
-        f'1. ```qasm: a whole OpenQASM 3 program that includes "stdgates.inc"'
-        + (' and "oracle.inc"' if include else "")
-        + f".\n2. ```python: a function `run_and_analyze({arguments})` that returns {returns}. {' '.join(notes)}\n"
+        f"1. A `qasm` block: a whole OpenQASM 3 program that includes {files}.\n"
+        f"2. A `python` block: a function `run_and_analyze({arguments})` that returns {returns}. {notes}\n"
     )
-    return Item(key, prompt, qasm, check, textwrap.dedent(python).lstrip("\n").rstrip() + "\n", include)
+    return Item(key, prompt, qasm, check, textwrap.dedent(python).strip() + "\n", given)
 
 
 def most_frequent(shots: int, result: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from qarena.qasm import QasmUnsupportedError
 from qarena.qasm.program import Program
 from qarena.qcb.checks.submission import Angles, Case, Submission
 from qarena.qcb.sandbox.client import Child, Sandbox
@@ -17,7 +18,7 @@ from qarena.qcb.simulate.budget import Budget
 
 MAX_SHOTS = 10_000_000
 MAX_RUNS = 20_000
-OPTIMISER_TIME_FACTOR = 6
+MAX_BITS = 8_192
 _ERRORS_OF_ONE_CALL = ("python_error", "bad_return")
 
 
@@ -65,9 +66,11 @@ class Design:
     def identity(self) -> bytes:
         return repr([(case.include, case.expected, case.arguments) for case in self.cases]).encode()
 
-    def verdict(self, program: Program, job: dict[str, Any], sandbox: Sandbox, budget: Budget) -> Verdict:
-        # The order of the calls depends on the answer, so no answer can have been written to know it.
-        digest = hashlib.sha256(json.dumps(job).encode()).digest()
+    def verdict(
+        self, program: Program, job: dict[str, Any], salt: str, sandbox: Sandbox, budget: Budget
+    ) -> Verdict:
+        # The order of the calls depends on the answer and on `salt`, which the answer is not shown.
+        digest = hashlib.sha256(json.dumps([salt, job]).encode()).digest()
         rng = np.random.default_rng(int.from_bytes(digest))
         submissions = [Submission(program, list(self.hidden), case, budget, rng) for case in self.cases]
         trials = [
@@ -81,7 +84,7 @@ class Design:
             "stand_in": self.stand_in,
             "seed": int.from_bytes(hashlib.sha256(digest).digest()[:4]),
         }
-        with sandbox.child(job, time_factor=OPTIMISER_TIME_FACTOR if self.optimises else 1) as child:
+        with sandbox.child(job) as child:
             runs_left = MAX_RUNS
             for place in rng.permutation(len(trials)):
                 self._call(child, trials[place], runs_left)
@@ -91,7 +94,7 @@ class Design:
         return self._sum_up(program, trials)
 
     def _call(self, child: Child, trial: Trial, runs_left: int) -> None:
-        child.send(trial.submission.case.arguments)
+        child.call(trial.submission.case.arguments, is_long=self.optimises)
         while "run" in (message := child.receive()):
             if len(trial.runs) >= runs_left:
                 raise Failure(
@@ -99,6 +102,8 @@ class Design:
                 )
             try:
                 reply = self._run(trial, **message["run"])
+            except QasmUnsupportedError:
+                raise
             except (TypeError, ValueError, LookupError, OverflowError):
                 reply = {"refused": f"a run needs 1 to {MAX_SHOTS:,} shots and finite angles for every input"}
             child.send(reply)
@@ -107,7 +112,7 @@ class Design:
         trial.value, error = message.get("value"), str(message.get("error"))[:1000]
         if kind in _ERRORS_OF_ONE_CALL:
             trial.failure = Failure(kind, error)
-        elif kind == "foreign_circuit":
+        elif kind in ("foreign_circuit", "too_costly"):
             raise Failure(kind, error)
         elif kind in ("memory_limit", "exited"):
             raise child.stopped(kind, "it called exit")
@@ -123,7 +128,7 @@ class Design:
         submission.bind(values)
         circuit = submission.circuit
         sources = {"qubit": circuit.wires, "bit": circuit.bits}
-        wires = [sources[source[0]][source[1]] if source else None for source in bits]
+        wires = [sources[source[0]][source[1]] if source else None for source in bits[:MAX_BITS]]
         if all(wire is None for wire in wires):
             return {"counts": []}
         trial.shots += shots
@@ -147,6 +152,8 @@ class Design:
                     )
             except Failure as failure:
                 trial.failure = failure
+            except RecursionError:
+                trial.failure = Failure("bad_return", "the returned value is nested too deeply")
         try:
             if self.audit and returned:
                 self.audit(submission, returned)

@@ -50,10 +50,10 @@ class State:
     @staticmethod
     def _refuse_other_gates(gates: Sequence[Op], allowed: Sequence[str]) -> None:
         for op in dict.fromkeys(expand(gates)):
-            repeated = isinstance(op.power, int) and op.power >= 0
+            repeated = isinstance(op.power, int) and (op.power >= 0 or op.name in ("h", "cx"))
             name = "c" * len(op.controls) + op.name if all(op.controls) else f"negctrl @ {op.name}"
             name = name if repeated else f"pow({op.power:g}) @ {name}"
-            if name not in allowed:
+            if name not in (*allowed, "barrier"):
                 raise Failure("forbidden_gate", f"`{name}` is not allowed; use only {', '.join(allowed)}")
 
     def _hint(self, state: np.ndarray) -> str:

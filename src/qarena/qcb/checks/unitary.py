@@ -14,7 +14,6 @@ from qarena.qcb.simulate.steps import H, Step, fuse, lower
 
 TOLERANCE = 2e-3
 """On each amplitude, relative to its size. It lets angles be written to four decimals."""
-MAX_DENSE_WIDTH = 22
 MAX_LISTED_WIDTH = 16
 PROBES = 4096
 
@@ -90,7 +89,7 @@ class Unitary:
     def _on_a_superposition(self, steps: Sequence[Step], num_qubits: int, budget: Budget) -> None:
         """With random phases on all inputs, another unitary gives the right state with probability 0."""
         rng = np.random.default_rng(0)
-        complete = num_qubits <= MAX_DENSE_WIDTH or self.width <= MAX_LISTED_WIDTH
+        complete = num_qubits <= dense.MAX_WIDTH or self.width <= MAX_LISTED_WIDTH
         inputs = (
             np.arange(1 << self.width) if complete else np.unique(rng.integers(1 << self.width, size=PROBES))
         )
@@ -109,8 +108,8 @@ class Unitary:
             raise self._wrong_phase(inputs[turned.argmax()], inputs[0], "the output, or ")
         if not complete:
             raise TooCostly(
-                f"it is right on {len(inputs):,} random inputs, but on over {MAX_DENSE_WIDTH} qubits only X, Z "
-                "and H gates with any controls can be checked on all"
+                f"it is right on {len(inputs):,} random inputs, but on over {dense.MAX_WIDTH} qubits only "
+                "X, Z and H gates with any controls can be checked on all"
             )
 
     def _wrong(self, index: int, fault: str) -> Failure:
@@ -127,7 +126,7 @@ class Unitary:
 def _amplitudes_at(
     images: np.ndarray, steps: Sequence[Step], width: int, start: sparse.Terms, budget: Budget
 ) -> np.ndarray:
-    if width <= MAX_DENSE_WIDTH:
+    if width <= dense.MAX_WIDTH:
         state = np.zeros(1 << width, dtype=complex)
         state[start[0]] = start[1]
         return dense.evolve(steps, width, budget, state)[images]

@@ -152,7 +152,7 @@ class StandIn(BackendV2):
         circuits = [circuits] if isinstance(circuits, QuantumCircuit) else list(circuits)
         if parameter_binds:
             circuits = [
-                circuit.assign_parameters(dict(zip(binds, values, strict=True)))
+                circuit.assign_parameters(dict(zip(binds, values, strict=True))).copy(circuit.name)
                 for circuit, binds in zip(circuits, parameter_binds, strict=True)
                 for values in (zip(*binds.values(), strict=True) if binds else [()])
             ]
@@ -168,7 +168,7 @@ class StandIn(BackendV2):
 
 def install(circuit: QuantumCircuit, ask: Ask | None) -> BackendV2:
     """Make Qiskit work in this process, and return `aer_sim`: the stand-in, or without `ask` Aer itself."""
-    concurrent.futures.ThreadPoolExecutor.submit = _submit_at_once  # type: ignore[method-assign, assignment]
+    concurrent.futures.ThreadPoolExecutor.submit = _submit_at_once  # type: ignore[method-assign]
     if ask is None:
         return sys.modules["qiskit_aer"].AerSimulator(max_parallel_threads=1)
     StandIn.submitted, StandIn.ask = Submitted(circuit), ask

@@ -8,9 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from qarena.qcb.scores import Failure
 MAX_MESSAGE_BYTES = 1 << 20
 MAX_SCRATCH_BYTES = 64 << 20
 MAX_SCRATCH_FILES = 256
+TOTAL_FACTOR = 20
 WAIT_FACTOR = 5
 """An answer may keep the verifier waiting this many times its CPU limit, as it may on a busy machine."""
 TICK_SECONDS = 0.05
@@ -31,12 +32,16 @@ _PRELOADS = {
     "scipy": "scipy.optimize",
     "sympy": "sympy",
     "graph": "networkx",
+    "networkx": "networkx",
+    "matplotlib": "matplotlib.pyplot",
+    "visualization": "matplotlib.pyplot",
 }
 """Slow imports that the server does once, the first time that an answer has the word."""
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"),
     "QISKIT_PARALLEL": "FALSE",
     "QISKIT_IGNORE_USER_SETTINGS": "TRUE",
+    "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
 }
@@ -49,10 +54,10 @@ class SandboxUnavailableError(QarenaError):
 
 @dataclass(frozen=True)
 class Limits:
-    """What one answer's Python may use, over all its calls."""
+    """What one answer's Python may use."""
 
-    seconds: int = 10
-    """Of CPU time. Tasks that optimise angles get six times as much."""
+    seconds: int = 5
+    """Of CPU time in one call. All calls together, or the one call of an optimiser, get 20 times that."""
     memory_mb: int = 1024
     output_mb: int = 4
 
@@ -67,23 +72,24 @@ class Sandbox:
 
     def close(self) -> None:
         if self._server is not None:
-            self._control.close()
+            with self._control, suppress(OSError):
+                self._control.shutdown(socket.SHUT_RDWR)
             self._server.wait()
             self._server = None
 
     @contextmanager
-    def child(self, job: dict[str, Any], *, time_factor: int = 1) -> Iterator["Child"]:
+    def child(self, job: dict[str, Any]) -> Iterator["Child"]:
         """A fresh process that has been given `job`, and is killed when the block ends."""
         if self._server is None or self._server.poll() is not None:
             self._start()
-        limits = replace(self.limits, seconds=self.limits.seconds * time_factor)
+        limits = self.limits
         words = job["python"] + " ".join(job["arguments"]) + ("" if job["stand_in"] else "qiskit_aer")
         ours, theirs = socket.socketpair()
         with ours, tempfile.TemporaryDirectory(prefix="qarena-", ignore_cleanup_errors=True) as scratch:
             order = {
                 "scratch": scratch,
                 "preload": [module for word, module in _PRELOADS.items() if word in words],
-                "seconds": limits.seconds,
+                "seconds": TOTAL_FACTOR * limits.seconds,
                 "memory_bytes": limits.memory_mb << 20,
                 "output_bytes": limits.output_mb << 20,
             }
@@ -132,10 +138,18 @@ class Child:
         self, connection: socket.socket, control: socket.socket, scratch: Path, limits: Limits
     ) -> None:
         self._connection, self._control, self._scratch, self.limits = connection, control, scratch, limits
-        self._patience = float(WAIT_FACTOR * limits.seconds)
+        self._call_seconds = TOTAL_FACTOR * limits.seconds
+        self._waited = 0.0
+        self._patience = self._total_patience = float(WAIT_FACTOR * self._call_seconds)
         self._next_inspection = time.monotonic() + TICK_SECONDS
         self._buffer = b""
         self._ending: tuple[int, float] | None = None
+
+    def call(self, arguments: Mapping[str, Any], *, is_long: bool) -> None:
+        """Have run_and_analyze called. The child's own timer stops it, or failing that the wait does."""
+        self._call_seconds = self.limits.seconds * (TOTAL_FACTOR if is_long else 1)
+        self._patience = min(self._waited + WAIT_FACTOR * self._call_seconds, self._total_patience)
+        self.send({"arguments": arguments, "seconds": self._call_seconds})
 
     def send(self, message: Any) -> None:
         data = memoryview(json.dumps(message).encode() + b"\n")
@@ -156,7 +170,7 @@ class Child:
         with suppress(ValueError, RecursionError):
             if isinstance(message := json.loads(line), dict):
                 return message
-        raise self.stopped("tampered")
+        raise Failure("python_error", "the Python wrote to the verifier's channel; just return a value")
 
     def end(self) -> tuple[int, float]:
         """Kill the process, and return its exit code and CPU seconds."""
@@ -167,18 +181,15 @@ class Child:
                 self._ending = tuple(json.loads(self._control.recv(256)))
         return self._ending
 
-    def stopped(self, cause: str, detail: str = "") -> Failure:
-        kind, message = {
-            "time_limit": (
-                "time_limit",
-                f"used up its {self.limits.seconds} s; look for an endless loop or wait",
-            ),
-            "memory_limit": ("memory_limit", f"needed over {self.limits.memory_mb} MB of memory; build less"),
-            "output_limit": ("output_limit", f"printed or wrote over {self.limits.output_mb} MB; print less"),
-            "exited": ("exited", f"ended its process ({detail}); return a value from run_and_analyze"),
-            "tampered": ("python_error", "wrote to the verifier's channel; use aer_sim and return a value"),
-        }[cause]
-        return Failure(kind, f"the Python {message}")
+    def stopped(self, kind: str, detail: str = "") -> Failure:
+        allowance = f"{self._call_seconds} s a call, {TOTAL_FACTOR * self.limits.seconds} s in all"
+        messages = {
+            "time_limit": f"ran out of time ({allowance}); look for an endless loop or wait",
+            "memory_limit": f"needed over {self.limits.memory_mb} MB of memory; build less",
+            "output_limit": f"printed or wrote over {self.limits.output_mb} MB of output; print less",
+            "exited": f"exited ({detail}); return a value from run_and_analyze",
+        }
+        return Failure(kind, f"the Python {messages[kind]}")
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
@@ -191,8 +202,8 @@ class Child:
         except OSError:
             raise self._cause_of_death() from None
         now = time.monotonic()
-        self._patience -= min(now - start, 4 * TICK_SECONDS)  # a stall of this process is not the child's
-        if self._patience < 0:
+        self._waited += min(now - start, 4 * TICK_SECONDS)  # a stall of this process is not the child's
+        if self._waited > self._patience:
             raise self.stopped("time_limit")
         if now > self._next_inspection:
             self._next_inspection = now + TICK_SECONDS
@@ -211,7 +222,7 @@ class Child:
 
     def _cause_of_death(self) -> Failure:
         code, seconds = self.end()
-        if code == -signal.SIGXCPU or seconds >= self.limits.seconds:
+        if code in (-signal.SIGPROF, -signal.SIGXCPU) or seconds >= TOTAL_FACTOR * self.limits.seconds:
             return self.stopped("time_limit")
         if code == -signal.SIGXFSZ:
             return self.stopped("output_limit")

@@ -31,6 +31,7 @@ _ALLOWED = {
     "getpid": (39, 172), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175),
     "getgid": (104, 176), "getegid": (108, 177), "getrusage": (98, 165), "times": (100, 153),
     "sysinfo": (99, 179), "uname": (63, 160), "exit": (60, 93), "exit_group": (231, 94),
+    "setitimer": (38, 103),
 }
 _SPECIAL = {
     "openat": (257, 56), "fcntl": (72, 25), "prlimit64": (302, 261), "ioctl": (16, 29), "clone": (56, 220),

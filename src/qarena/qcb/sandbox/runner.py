@@ -1,14 +1,17 @@
 """Inside the sandbox: load the answer, call it when asked, and send back what it returns as JSON."""
 
 import inspect
+import itertools
 import json
 import linecache
 import numbers
 import os
 import random
+import signal
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +20,11 @@ from qiskit.circuit import Parameter
 from qiskit.quantum_info import SparsePauliOp
 
 from qarena.qasm import parse
+from qarena.qasm.program import NOT_GATES, Gate, Op
 from qarena.qcb.sandbox import backend
 
 ANSWER_FILE = "<answer>"
+MAX_SHOWN_GATES = 500
 
 
 class Channel:
@@ -57,20 +62,46 @@ def warm_up() -> None:
 def serve(channel: Channel) -> None:
     job = channel.receive()
     _seed(job["seed"])
-    program = parse(job["qasm"], includes=job["includes"])
-    circuit = program.to_qiskit(lambda gate: gate.source is not None and gate.name in job["hidden"])
-    simulator = backend.install(circuit, channel.ask if job["stand_in"] else None)
+    call = channel.receive()
+    try:
+        circuit = _circuit(job["qasm"], job["includes"], job["hidden"])
+        simulator = backend.install(circuit, channel.ask if job["stand_in"] else None)
+    except Exception as error:
+        channel.send({"kind": "too_costly", "error": f"Qiskit cannot hold the circuit ({error!r:.200})"})
+        return
     function = None
     while True:
-        extras = channel.receive()
-        start = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, call["seconds"])
         reply: dict[str, Any]
         try:
             function = function or _load(job["python"], type(simulator))
-            reply = {"value": _plain(function(circuit=circuit.copy(), aer_sim=simulator, **_rich(extras)))}
+            offered = {"circuit": circuit.copy(), "aer_sim": simulator, **_rich(call["arguments"])}
+            start = time.perf_counter()
+            reply = {"value": _plain(function(**offered)), "seconds": time.perf_counter() - start}
         except BaseException as error:
             reply = _describe(error)
-        channel.send(reply | {"seconds": time.process_time() - start})
+        call = channel.ask(reply)
+
+
+def _circuit(qasm: str, includes: Mapping[str, str], hidden: Sequence[str]) -> qiskit.QuantumCircuit:
+    program = parse(qasm, includes=includes)
+    if hidden and sum(abs(op.power) for op in program.ops) > MAX_SHOWN_GATES:
+        ops = list(_in_blocks(program.ops))
+        program = replace(program, ops=ops, gates=(*program.gates, *(op.gate for op in ops if op.gate)))
+    return program.to_qiskit(lambda gate: gate.source is not None and gate.name in hidden)
+
+
+def _in_blocks(ops: Iterable[Op]) -> Iterator[Op]:
+    """Each run of fixed gates as one opaque gate, so that the answer does not pay for copying them."""
+
+    def is_fixed(op: Op) -> bool:
+        return op.name not in NOT_GATES and not op.conditions and all(type(p) is float for p in op.params)
+
+    for fixed, run in itertools.groupby(ops, is_fixed):
+        if not fixed:
+            yield from run
+        elif qubits := tuple(sorted({qubit for op in run for qubit in op.qubits})):
+            yield Op("block", qubits, gate=Gate("block", (), len(qubits), None))
 
 
 def _seed(seed: int) -> None:

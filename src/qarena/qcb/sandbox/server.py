@@ -26,7 +26,7 @@ def main() -> None:
     while True:
         request, handles, _, _ = socket.recv_fds(control, 1 << 16, 1)
         if not handles:
-            return
+            os._exit(0)  # unloading Qiskit in good order would keep the verifier waiting
         order = json.loads(request)
         for module in order["preload"]:
             with suppress(ImportError):

@@ -61,6 +61,7 @@ Outcomes = Table | Stream
 
 def measure(steps: Sequence[Step], wires: Sequence[int | None], budget: Budget) -> Outcomes:
     """Bit k of an outcome is wire `wires[k]` after `steps`, or 0 where that is None."""
+    budget.spend(3_000 * (len(steps) + len(wires)))
     steps = fuse(steps)
     used = sorted({step.target for step in steps} | {wire for step in steps for wire, _ in step.controls})
     places, width = {wire: place for place, wire in enumerate(used)}, len(used)

@@ -21,7 +21,7 @@ def evolve(steps: Sequence[Step], width: int, budget: Budget, start: Terms | Non
     """The state after `steps`, or None once it is no longer sparse."""
     indices, amplitudes = start or (np.zeros(1, dtype=index_type(width)), np.ones(1, dtype=complex))
     indices, amplitudes = indices.copy(), amplitudes.copy()
-    limit, pace = (min(MAX_TERMS, 1 << max(0, width - 4)), 3) if width < 64 else (MAX_TERMS >> 6, 100)
+    limit, pace = (min(MAX_TERMS, 1 << max(0, width - 3)), 3) if width < 64 else (MAX_TERMS >> 6, 100)
     for step in steps:
         a, b, c, d = step.matrix
         mask, wanted = masks(step.controls)

@@ -124,6 +124,7 @@ class Circuit:
             self.wires[op.qubits[0]] = self._new_wire()
         elif name == "swap" and op == Op("swap", op.qubits):
             first, second = op.qubits
+            self._collapse([self.wires[first], self.wires[second]])
             self.wires[first], self.wires[second] = self.wires[second], self.wires[first]
         else:
             if self._measured:

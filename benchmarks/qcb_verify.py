@@ -1,0 +1,59 @@
+"""Design answers in a batch: the verifier with its sandbox, against Qiskit and Aer used the plain way."""
+
+import os
+import resource
+import time
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from qiskit import qasm3
+from qiskit_aer import AerSimulator
+
+from qarena.qcb.catalogue import load_item
+from qarena.qcb.item import Item
+from qarena.qcb.verifier import Verifier
+
+IDS = ["design/bernstein_vazirani/n6", "design/simon/n5", "design/grover/n5"]
+BATCH = 100
+
+
+def cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def plain(item: Item) -> float:
+    """The same cases, calls and post-processing: one `qasm3.loads` a case, one `transpile` a call."""
+    start, scope = cpu_seconds(), {}
+    exec(item.python, scope)
+    simulator, right = AerSimulator(), 0
+    for case in item.check.cases:
+        circuit = qasm3.loads(item.qasm.replace('include "oracle.inc";', item.given + case.include))
+        right += sum(
+            scope["run_and_analyze"](circuit, simulator) == case.expected for _ in range(item.check.calls)
+        )
+    assert right >= 95
+    return cpu_seconds() - start
+
+
+def ours(item: Item) -> float:
+    """The mean over answers that all differ, with the start of the sandbox and the reference's run."""
+    start = cpu_seconds()
+    with Verifier() as verifier:
+        for number in range(BATCH):
+            answer = item.reference.replace("qubit[", f"// {number}\nqubit[").replace(
+                "def ", f"# {number}\ndef "
+            )
+            assert verifier.verify(item, answer).passed
+    return (cpu_seconds() - start) / BATCH
+
+
+def main() -> None:
+    print(f"{'CPU seconds an answer':<32}{'plain':>8}{'qarena':>9}{'ratio':>7}")
+    for item in map(load_item, IDS):
+        slow, fast = plain(item), ours(item)
+        print(f"{item.id:<32}{slow:>8.2f}{fast:>9.4f}{slow / fast:>7.0f}")
+
+
+if __name__ == "__main__":
+    main()

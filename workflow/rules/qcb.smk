@@ -1,0 +1,62 @@
+QCB_TABLES = ["qcb_items", "qcb_algorithms"]
+QCB_OUTPUTS = [
+    *(f"{RESULTS}/tables/{table}.{suffix}" for table in QCB_TABLES for suffix in ("parquet", "csv")),
+    f"{RESULTS}/figures/qcb_points.png",
+]
+
+
+rule qcb:
+    input:
+        QCB_OUTPUTS,
+
+
+rule qcb_shard:
+    output:
+        f"{RESULTS}/qcb/shards/shard-{{shard}}.parquet",
+    log:
+        f"{RESULTS}/logs/qcb/shard-{{shard}}.log",
+    wildcard_constraints:
+        shard=r"\d{3}",
+    conda:
+        CONDA
+    resources:
+        mem_mb=lambda wildcards, attempt: 2000 * attempt,
+        runtime=lambda wildcards, attempt: 20 * attempt,
+    params:
+        settings=settings.qcb.model_dump(mode="json"),
+        code=script_hash("qcb_shard.py"),
+        sandbox=code_hash("qarena.qcb.sandbox.server"),
+    script:
+        "../scripts/qcb_shard.py"
+
+
+rule qcb_tables:
+    input:
+        [f"{RESULTS}/qcb/shards/shard-{shard:03d}.parquet" for shard in range(settings.qcb.shards)],
+    output:
+        [f"{RESULTS}/tables/{table}.parquet" for table in QCB_TABLES],
+        [
+            report(
+                f"{RESULTS}/tables/{table}.csv",
+                caption=f"../report/{table}.rst",
+                category="QCircuitBench items",
+                labels={"result": table},
+            )
+            for table in QCB_TABLES
+        ],
+        report(
+            f"{RESULTS}/figures/qcb_points.png",
+            caption="../report/qcb_points.rst",
+            category="QCircuitBench items",
+            labels={"result": "qcb_points"},
+        ),
+    log:
+        f"{RESULTS}/logs/qcb/tables.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        settings=settings.qcb.model_dump(mode="json"),
+        code=script_hash("qcb_tables.py"),
+    script:
+        "../scripts/qcb_tables.py"
