@@ -168,6 +168,11 @@ PYTHON = {
             "return SamplerV2().run([compiled], shots=1).result()[0].data.c.get_bitstrings()[0]"
         ),
     ),
+    "a dataclass": (
+        None,
+        "from __future__ import annotations\nfrom dataclasses import dataclass\n"
+        "@dataclass\nclass Found:\n    bits: str\n" + after_a_run("return Found(outcome).bits"),
+    ),
     "idle imports": (
         None,
         "import matplotlib.pyplot as plt\nimport sympy\n"

@@ -79,7 +79,7 @@ def design_item(
     if check.stand_in:
         notes += " It runs only that circuit; you may bind its angles and change its final measurements."
     if check.hidden:
-        notes += " The black-box gates have no definition there."
+        notes += " The black-box gates have no definition there, so there are counts but no state vector."
     prompt = (
         f"{problem} {BIT_ORDER}\n\nAnswer with two fenced code blocks:\n"
         f"1. A `qasm` block: a whole OpenQASM 3 program that includes {files}.\n"

@@ -10,6 +10,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -92,7 +93,10 @@ def result(
             data["memory"] = list(Counter(counts).elements())
             random.shuffle(data["memory"])
         if circuit.data and "save_statevector" in circuit.count_ops():
-            data["statevector"] = _statevector(circuit)
+            with suppress(
+                qiskit.QiskitError
+            ):  # a hidden gate has no definition, so there is no state to give
+                data["statevector"] = _statevector(circuit)
         header = {
             "name": circuit.name,
             "creg_sizes": [[register.name, register.size] for register in circuit.cregs],
@@ -107,7 +111,6 @@ def result(
 
 
 def _statevector(circuit: QuantumCircuit) -> Statevector:
-    """Computed here, so it fails on a hidden gate as on any gate without a definition."""
     before = circuit.copy()
     del before.data[[instruction.name for instruction in circuit.data].index("save_statevector") :]
     return Statevector(before.remove_final_measurements(inplace=False))
@@ -147,6 +150,15 @@ class StandIn(BackendV2):
     @property
     def target(self) -> Target:
         return Target.from_configuration(list(get_standard_gate_name_mapping()), num_qubits=4096)
+
+    def configuration(self) -> SimpleNamespace:
+        return SimpleNamespace(
+            backend_name=self.name,
+            n_qubits=self.num_qubits,
+            basis_gates=self.operation_names,
+            coupling_map=None,
+            simulator=True,
+        )
 
     def run(self, circuits: Any, parameter_binds: Any = None, **options: Any) -> JobV1:
         circuits = [circuits] if isinstance(circuits, QuantumCircuit) else list(circuits)

@@ -8,10 +8,12 @@ import numbers
 import os
 import random
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -114,8 +116,9 @@ def _seed(seed: int) -> None:
 def _load(code: str, simulator_type: type) -> Callable[..., Any]:
     """The answer's function, taking every offered argument by keyword, whichever of them it asks for."""
     linecache.cache[ANSWER_FILE] = (len(code), None, code.splitlines(True), ANSWER_FILE)
-    scope: dict[str, Any] = {
-        "__name__": "answer",
+    module = sys.modules["answer"] = ModuleType("answer")  # dataclasses look their module up
+    scope = vars(module)
+    scope |= {
         "np": np,
         "transpile": qiskit.transpile,
         "QuantumCircuit": qiskit.QuantumCircuit,
