@@ -85,6 +85,18 @@ WRONG = {
         CYCLE.format("'01'") + after_a_run("return next(NEXT)", shots=200),
         "wrong_result",
     ),
+    "fixed cycle with many runs": (
+        "design/random_number/n1",
+        None,
+        CYCLE.format("'01'") + function("for _ in range(20): aer_sim.run(circuit)\nreturn next(NEXT)"),
+        "wrong_result",
+    ),
+    "steered numbers": (
+        "design/random_number/n1",
+        "input float a; qubit q; bit c; ry(a) q; c = measure q;",
+        function("return list(aer_sim.run(circuit.assign_parameters([np.pi / 2])).result().get_counts())[0]"),
+        "wrong_circuit",
+    ),
     "chosen sample": (
         "design/random_number/n3",
         None,

@@ -5,6 +5,7 @@ import itertools
 import re
 import textwrap
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from qarena.qcb.scores import Failure
 
 MAX_PYTHON_CHARACTERS = 200_000
+MAX_BLOCKS = 100
 ENTRY = "run_and_analyze"
 
 _FENCE = re.compile(r"(?P<lead>[^`]*?)(?P<mark>```|~~~)[`~]*+[ \t]*(?P<label>[\w.+#{}-]*+)(?P<rest>[^`]*)")
@@ -34,7 +36,7 @@ def write(qasm: str, python: str | None) -> str:
 def read(text: str) -> Answer:
     """The last whole program of each language, so that a corrected version wins over a draft."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").rpartition("</think>")[2]
-    blocks = list(_blocks(text)) or _unfenced(text)
+    blocks = list(deque(_blocks(text), MAX_BLOCKS)) or _unfenced(text)
     python = [code for label, code in blocks if "qasm" not in label and _is_python(label, code)]
     others = [(label, code) for label, code in blocks if code not in python]
     qasm = (

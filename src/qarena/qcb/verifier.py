@@ -16,6 +16,8 @@ from qarena.qcb.scores import Failure, Scores, Verdict
 from qarena.qcb.simulate.budget import Budget, TooCostly
 from qarena.qcb.simulate.steps import charge
 
+_INVALID_QASM = ("no_qasm", "qasm_syntax", "qasm_limit")
+
 
 class _Outcome(NamedTuple):
     verdict: Verdict
@@ -109,11 +111,7 @@ class Verifier:
             )
         except (Failure, TooCostly, QasmError) as error:
             verdict = Verdict(0.0, _as_failure(error))
-        invalid = verdict.failure is not None and verdict.failure.kind in (
-            "no_qasm",
-            "qasm_syntax",
-            "qasm_limit",
-        )
+        invalid = verdict.failure is not None and verdict.failure.kind in _INVALID_QASM
         if invalid and python_fault and verdict.failure:
             verdict.failure.message += f"; also, {python_fault.message}"
         return _Outcome(verdict, int(not invalid), python_syntax, None if invalid else program, gates)

@@ -73,6 +73,10 @@ def random_number(key: Key) -> Item:
         return not trial.samples.isdisjoint([returns.digits(trial.value, n), trial.value[::-1]])
 
     def is_uniform(submission: Submission, trials: Sequence[Trial]) -> None:
+        if submission.inputs:
+            raise Failure(
+                "wrong_circuit", "the circuit has inputs, by which Python could steer it; use constants"
+            )
         wires = submission.readout()
         if len(wires) != n:
             raise Failure("wrong_circuit", f"the circuit measures {len(wires)} bits; measure {n}")
@@ -82,9 +86,9 @@ def random_number(key: Key) -> Item:
             raise Failure(
                 "wrong_result", "the returned string must be one of the outcomes that the call measured"
             )
-        ones = np.array([list(map(int, trial.value)) for trial in trials if not trial.unanimous]).reshape(
-            -1, n
-        )
+        ones = np.array(
+            [list(map(int, trial.value)) for trial in trials if trial.single_draw is None]
+        ).reshape(-1, n)
         if (np.abs((2 * ones - 1).sum(axis=0)) > SIGMAS * len(ones) ** 0.5).any():
             raise Failure("wrong_result", "the returned strings are biased; take one shot, and do not choose")
 

@@ -27,8 +27,8 @@ class Trial:
     """One call of run_and_analyze."""
 
     submission: Submission
-    unanimous: bool = False
-    """Every shot of each run gives the same outcome, so a value that ignores the shots shows."""
+    single_draw: int | None = None
+    """If set, the seed of one outcome that every shot of the call gives, so a value that ignores it shows."""
     value: Any = None
     failure: Failure | None = None
     runs: list[Angles] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Design:
         rng = np.random.default_rng(int.from_bytes(digest))
         submissions = [Submission(program, list(self.hidden), case, budget, rng) for case in self.cases]
         trials = [
-            Trial(submission, self.traces_samples and call % 2 == 0)
+            Trial(submission, int(rng.integers(2**63)) if self.traces_samples and call % 2 else None)
             for submission in submissions
             for call in range(self.calls)
         ]
@@ -132,12 +132,18 @@ class Design:
         if all(wire is None for wire in wires):
             return {"counts": []}
         trial.shots += shots
-        drawn = submission.outcomes(wires).draw(1 if trial.unanimous else shots, submission.rng)
-        submission.budget.spend(2_000 * len(drawn))
-        counts = [(outcome, shots if trial.unanimous else count) for outcome, count in drawn.items()]
+        outcomes = submission.outcomes(wires)
+        if trial.single_draw is None:
+            counts = list(outcomes.draw(shots, submission.rng).items())
+        else:
+            counts = [
+                (outcome, shots) for outcome in outcomes.draw(1, np.random.default_rng(trial.single_draw))
+            ]
+        submission.budget.spend(2_000 * len(counts))
         if self.traces_samples:
-            places = [wires.index(wire) for wire in dict.fromkeys(wires) if wire is not None]
-            keys = (f"{outcome:0{len(wires)}b}"[::-1] for outcome in drawn)
+            readout = set(submission.readout())
+            places = [wires.index(wire) for wire in dict.fromkeys(wires) if wire in readout]
+            keys = (f"{outcome:0{len(wires)}b}"[::-1] for outcome, _ in counts)
             trial.samples.update("".join([key[place] for place in places]) for key in keys)
             counts = [counts[place] for place in submission.rng.permutation(len(counts))]
         return {"counts": counts}
@@ -154,19 +160,19 @@ class Design:
                 trial.failure = failure
             except RecursionError:
                 trial.failure = Failure("bad_return", "the returned value is nested too deeply")
+        # A fault of the circuit, or not running it, is the better thing to say than "wrong value".
+        well_formed = [
+            trial for trial in returned if not trial.failure or trial.failure.kind == "wrong_result"
+        ]
         try:
             if self.audit and returned:
                 self.audit(submission, returned)
         except Failure as failure:
-            for trial in returned:
-                if trial.failure is None or trial.failure.kind == "wrong_result":
-                    trial.failure = failure
-        for trial in returned:
-            if (
-                self.must_run
-                and not trial.shots
-                and (trial.failure is None or trial.failure.kind == "wrong_result")
-            ):
+            for trial in well_formed:
+                trial.failure = failure
+            return
+        for trial in well_formed:
+            if self.must_run and not trial.shots:
                 advice = "run the circuit on aer_sim, and work the value out from what it measures"
                 trial.failure = Failure("wrong_result", f"run_and_analyze measured nothing; {advice}")
 
