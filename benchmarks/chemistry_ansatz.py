@@ -74,9 +74,7 @@ def report(molecule, circuit, trace, exact):
 
 
 def main():
-    print(
-        f"{'molecule':9}{'circuit':34}{'arrived':>8}{'evaluations':>13}{'angles':>8}{'runs':>8}{'error (mHa)':>13}"
-    )
+    print(f"{'molecule':9}{'circuit':34} arrived  evaluations  angles    runs  error (mHa)")
     for name, geometry in MOLECULES.items():
         governed = solve(geometry)
         exact = exact_energy(governed.molecule)

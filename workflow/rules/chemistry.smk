@@ -27,7 +27,6 @@ rule chemistry_train:
         f"{RESULTS}/logs/chemistry/{{experiment}}/seed{{seed}}.log",
     wildcard_constraints:
         experiment="|".join(CHEMISTRY),
-        seed=r"\d+",
     conda:
         CONDA
     resources:

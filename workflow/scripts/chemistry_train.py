@@ -1,10 +1,13 @@
+import gc
 from pathlib import Path
 
 from qarena.config.chemistry import Experiment
 from qarena.jobs import logged
-from qarena.runs.chemistry.job import run_experiment
 
+gc.set_threshold(200_000)  # collecting while PyTorch loads, and again at exit, is a third of the start-up
 with logged(snakemake.log[0]):
+    from qarena.runs.chemistry.job import run_experiment
+
     run_experiment(
         Experiment.parse(snakemake.params.experiment),
         int(snakemake.wildcards.seed),
@@ -12,3 +15,4 @@ with logged(snakemake.log[0]):
         device=snakemake.resources.device,
         checkpoint_seconds=snakemake.resources.checkpoint_seconds,
     )
+gc.freeze()

@@ -42,7 +42,7 @@ class Experiment(Settings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The environment's keyword arguments, except `reward`."""
     rewards: tuple[Reward, ...] = Field(default=("energy_drop",), min_length=1)
-    """The rewards to train on."""
+    """The rewards to train on. ReactionExplorer's default is `barrier`."""
     controls: tuple[Literal["bfgs", "compress", "random"], ...] = ("random",)
     """Agents that do not learn. `compress` needs Dissociation, and `bfgs` needs GeometryOpt."""
     algorithm: Algorithm = "ppo"
@@ -62,7 +62,16 @@ class Experiment(Settings):
     rollouts: int = Field(default=10, ge=1)
     """Episodes on which each agent is scored after training."""
     tolerance: float = Field(default=1.6e-3, gt=0)
-    """A seed succeeds if every rollout's error is within this: angstrom in Dissociation, else hartree."""
+    """A seed succeeds if every error is within this, in hartree; in Dissociation, angstrom (default 0.02)."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_environment_defaults(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and values.get("environment") == "ReactionExplorer":
+            return {"rewards": ["barrier"], **values}
+        if isinstance(values, Mapping) and values.get("environment") == "Dissociation":
+            return {"tolerance": 0.02, **values}
+        return values
 
     @model_validator(mode="after")
     def _check_agents(self) -> Self:
@@ -85,9 +94,8 @@ BUILT_IN: dict[str, dict[str, Any]] = {
         "learning_rate": 3e-4,
         # Stable-Baselines3's defaults, but for 64 updates, since the paper has about 60.
         "hyperparameters": {"ppo": {"n_steps": 16, "policy_kwargs": _FUSED_ADAM}},
-        "tolerance": 0.02,
     },
-    "h2": {"environment": "Dissociation", "hyperparameters": _ppo(), "tolerance": 0.02},
+    "h2": {"environment": "Dissociation", "steps": 10_240, "hyperparameters": _ppo()},
     "lih": {
         "environment": "Dissociation",
         "options": {"atoms": ["Li", "H"]},
@@ -117,7 +125,6 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     },
     "reaction": {
         "environment": "ReactionExplorer",
-        "rewards": ["barrier"],
         "gamma": 0.9,
         "hyperparameters": _ppo(),
         "resolution": 0.02,

@@ -126,6 +126,7 @@ def _geometry(results: _Results) -> Figure:
         episodes = results.episodes[results.episodes["molecule"] == stage["molecule"]]
         final = 1e3 * (episodes["final_energy"] - stage["reference"])
         results.training(training, episodes, final.clip(lower=_FLOOR), "final point (mHa)")
+        descent.set_xlim(0, min(paths["step"].max() + 2, 60))
         training.set_xlim(0, stage["steps"])
         for axes in (descent, training):
             axes.axhline(1e3 * stage["tolerance"], color="C7", ls=":", label="tolerance")
@@ -170,13 +171,13 @@ def _reaction(results: _Results) -> Figure:
         axes.plot(
             curve["coordinate"], 1e3 * (curve["exact_energy"] - base), "k--", label="lowest path, exact"
         )
-        axes.set(xlabel="r(AB) - r(BC) (Å)", ylabel="above the relaxed reactants (mHa)")
+        axes.set(xlabel="r(AB) - r(BC) (Å)", ylabel="above the reactants (mHa)")
         axes.invert_xaxis()
     barrier = 1e3 * (first["reference"] - base)
-    profile.set_title(f"{first['molecule']} after training: one episode of each seed")
+    profile.set_title(f"{first['molecule']} after training")
     near.set(ylim=(-2, 1.3 * barrier + 2), title="The same, up to the pass")
     top = 1e3 * (results.episodes["top_energy"] - first["reference"])
-    results.training(training, results.episodes, top, "the path's top above the saddle (mHa)")
+    results.training(training, results.episodes, top, "top above the saddle (mHa)")
     return figure
 
 

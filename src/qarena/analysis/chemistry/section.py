@@ -99,7 +99,7 @@ def _cache_table(scores: pd.DataFrame) -> Table:
             "wall time (s)": runs["seconds"].median(),
             "unique solves": runs["solves"].median().round().astype(int),
             "cache hit rate": runs["hit_rate"].median().map("{:.1%}".format),
-            "best energy (Ha)": runs["best_energy"].median().map("{:.6f}".format),
+            "best energy (Ha)": runs["best_energy"].median().map("{:.6f}".format, na_action="ignore"),
         }
     )
     return Table(frame.reset_index(names="agent"), "Training from a cold cache. Medians over seeds.")

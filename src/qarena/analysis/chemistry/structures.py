@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from matplotlib.axes import Axes
 
-_LABELLED = 1.9  # angstrom; a longer distance is labelled only if it is an atom's shortest
+_BOND = 1.9  # angstrom; a longer distance is dotted
 
 
 def draw_structure(axes: Axes, geometry: str, title: str) -> None:
@@ -17,16 +17,23 @@ def draw_structure(axes: Axes, geometry: str, title: str) -> None:
     distances = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * len(atoms))
     nearest = distances.min(axis=1)
     for i, j in itertools.combinations(range(len(atoms)), 2):
-        if distances[i, j] <= min(1.3 * max(nearest[i], nearest[j]), max(_LABELLED, nearest[i], nearest[j])):
-            axes.plot(*flat[[i, j]].T, color="0.6", zorder=1)
-            middle = flat[[i, j]].mean(axis=0)
+        if distances[i, j] <= 1.3 * max(nearest[i], nearest[j]):
+            axes.plot(*flat[[i, j]].T, color="0.6", ls="-" if distances[i, j] < _BOND else ":", zorder=1)
+            across, up = flat[j] - flat[i]
+            slope = np.arctan(up / across) if across else np.pi / 2
             axes.annotate(
-                f"{distances[i, j]:.2f} Å", middle, (0, 13), textcoords="offset points", ha="center"
+                f"{distances[i, j]:.2f} Å",
+                flat[[i, j]].mean(axis=0),
+                (-13 * np.sin(slope), 13 * np.cos(slope)),
+                textcoords="offset points",
+                rotation=np.degrees(slope),
+                ha="center",
+                va="center",
             )
     for (symbol, *_), (x, y) in zip(atoms, flat, strict=True):
         colour = {"H": "0.88", "O": "salmon", "He": "lightblue"}.get(symbol, "plum")
-        axes.scatter(x, y, s=260, color=colour, edgecolor="0.3", zorder=2)
-        axes.text(x, y, symbol, ha="center", va="center")
+        axes.scatter(x, y, s=170, clip_on=False, color=colour, edgecolor="0.3", zorder=2)
+        axes.text(x, y, symbol, ha="center", va="center_baseline", size=8)
     reach = max(1.2, np.abs(flat).max() + 0.4)
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), title=title, xticks=[], yticks=[])
     axes.set_aspect("equal", adjustable="box")

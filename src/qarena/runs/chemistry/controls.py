@@ -14,7 +14,8 @@ from qarena.envs.chemistry.trajectory import Visit
 
 Policy = Callable[[np.ndarray], np.ndarray]
 
-BFGS_OPTIONS = {"eps": 1e-4, "gtol": 3e-4, "maxiter": 100}
+# A VQE's energies are rough at about 1e-7 hartree, so its differences need longer steps than FCI's.
+_BFGS_ON_VQE = {"eps": 1e-3, "gtol": 5e-3, "maxiter": 100}
 UNREACHABLE = 1e3
 """The energy that an optimiser is told where atoms collide."""
 
@@ -45,11 +46,11 @@ def bfgs_path(env: ChemistryEnv[Any]) -> list[Visit]:
         path.append(env.visit(molecule))
         return path[-1].energy
 
-    final = relax(env.molecule, energy)
+    final = relax(env.molecule, energy, _BFGS_ON_VQE)
     return [*path, env.visit(final)]
 
 
-def relax(molecule: Molecule, energy: Callable[[Molecule], float]) -> Molecule:
+def relax(molecule: Molecule, energy: Callable[[Molecule], float], options: dict[str, float]) -> Molecule:
     """SciPy's BFGS with finite differences, over the coordinates that the canonical frame leaves free."""
     start = np.array(canonical_frame(molecule.coordinates))
     free = np.arange(len(start))[:, None] > np.array([1, 2, 0])
@@ -65,4 +66,4 @@ def relax(molecule: Molecule, energy: Callable[[Molecule], float]) -> Molecule:
         except Refused:
             return UNREACHABLE
 
-    return moved(minimize(objective, start[free], method="BFGS", options=BFGS_OPTIONS).x)
+    return moved(minimize(objective, start[free], method="BFGS", options=options).x)

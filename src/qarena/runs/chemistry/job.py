@@ -27,6 +27,7 @@ _logger = logging.getLogger(__name__)
 _SCORING_SEEDS = 2**40  # far from the seeds of the training episodes
 _SCORING_RESOLUTION = 1e-3
 _UNROUNDED = 1e-9
+_CONTROL_STEPS = 4096  # enough for the quartile table, since a control does not change
 
 Rows = dict[str, list[dict[str, Any]]]
 
@@ -47,6 +48,9 @@ def run_experiment(
         out / "checkpoint.npz", config_hash=config_hash + code_hash(__name__), interval=checkpoint_seconds
     )
     torch.set_num_threads(1)
+    torch.distributions.Distribution.set_default_validate_args(
+        False
+    )  # a tenth of the time, on these networks
     with checkpointer, threadpool_limits(1):
         saved = checkpointer.load() or {}
         job.rows = saved.get("rows", job.rows)
@@ -97,8 +101,10 @@ class _Job:
         episodes: list[list[Any]] = []
         env = Recorder(make_env(self.experiment, cache=cache), episodes)
         policy = None if agent == "bfgs" else control_policy(agent, env.action_space, self.seed)
-        # Only the quartile table needs a control to run for as long as a learner trains.
-        while policy and self.experiment.environment == "Dissociation" and steps < self.experiment.steps:
+        budget = (
+            min(self.experiment.steps, _CONTROL_STEPS) if self.experiment.environment == "Dissociation" else 0
+        )
+        while policy and steps < budget:
             steps += play(env, policy, env.reset(seed=None if steps else self.seed)[0])
         name = {"agent": agent, "reward": ""}
         self._record(name, steps, episodes, cache, start, "cpu")

@@ -19,8 +19,9 @@ from qarena.envs.chemistry.dissociation import DissociationEnv
 from qarena.envs.chemistry.geometry_opt import NudgeEnv
 from qarena.envs.chemistry.molecule_builder import FARTHEST, NEAREST, MoleculeBuilderEnv, with_atom
 from qarena.envs.chemistry.reaction_explorer import ReactionExplorerEnv
-from qarena.runs.chemistry.controls import BFGS_OPTIONS, UNREACHABLE, relax
+from qarena.runs.chemistry.controls import UNREACHABLE, relax
 
+_BFGS = {"eps": 1e-4, "gtol": 3e-4, "maxiter": 100}
 _exact = functools.lru_cache(maxsize=4096)(exact_energy)
 
 
@@ -45,7 +46,7 @@ def find_target(env: ChemistryEnv[Any], stage: int = 0) -> Target:
     assert isinstance(env, NudgeEnv)
     env.reset(seed=0, options={"stage": stage})  # perturbed, so that symmetry cannot hold it on a saddle
     start = env.molecule
-    minimum = _exact(relax(start, _exact))
+    minimum = _exact(relax(start, _exact, _BFGS))
     return Target(start.formula, "energy", minimum, lambda path: _exact(molecule_at(path.iloc[-1], start)))
 
 
@@ -111,7 +112,7 @@ def _saddle(env: ReactionExplorerEnv) -> Target:
     shape, curve = env.first_shape, []
     for coordinate in env.grid:
         off_symmetry = shape + 0.05 * (np.arange(len(shape)) > 0)
-        result = minimize(energy, off_symmetry, args=(coordinate,), method="BFGS", options=BFGS_OPTIONS)
+        result = minimize(energy, off_symmetry, args=(coordinate,), method="BFGS", options=_BFGS)
         shape = result.x
         curve.append((coordinate, env.at(coordinate, shape), float(result.fun)))
     reactants = curve[0][1]
