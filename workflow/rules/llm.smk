@@ -71,6 +71,8 @@ rule llm_ask_local:
         CONDA_LLM
     threads: 4
     resources:
+        gpu=settings.gpus(),
+        slurm_partition=gpu_partition(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
     params:
@@ -98,6 +100,8 @@ rule llm_finetune:
         CONDA_LLM
     threads: 4
     resources:
+        gpu=settings.gpus(),
+        slurm_partition=gpu_partition(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
     params:

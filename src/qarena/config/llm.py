@@ -151,8 +151,9 @@ class ModelSettings(Settings):
             raise InputError(f"answers: {self.answers}: no such file")
         if self.documents and not Path(self.documents).is_dir():
             raise InputError(f"documents: {self.documents}: no such folder")
-        if self.adapter and not Path(self.adapter, "adapter_model.safetensors").is_file():
-            raise InputError(f"adapter: {self.adapter}: holds no adapter_model.safetensors")
+        for file in ("adapter_model.safetensors", "adapter_config.json") if self.adapter else ():
+            if not Path(self.adapter or "", file).is_file():
+                raise InputError(f"adapter: {self.adapter}: holds no {file}")
         return self
 
     def with_adapter(self, folder: str | Path) -> Self:

@@ -129,18 +129,20 @@ class LocalModel:
 def _load(settings: ModelSettings, device: str) -> tuple[Any, Any]:
     import transformers
 
+    assert settings.model is not None
     options: dict[str, Any] = {"dtype": "auto" if device == "cuda" else torch.float32, "device_map": device}
     if settings.load_in_8bit:
         if device != "cuda":
             raise InputError("load_in_8bit needs a CUDA GPU; give the job one, or turn the setting off")
-        replies.require_extra("bitsandbytes")
+        if not transformers.utils.is_bitsandbytes_available():
+            raise InputError("load_in_8bit needs bitsandbytes; run `pip install bitsandbytes`")
         options["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
     transformers.utils.logging.disable_progress_bar()
     # Neither a repository's code nor its pickles are run.
     safe = {"revision": settings.revision, "trust_remote_code": False}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(settings.model, **safe)
-        network = transformers.AutoModelForCausalLM.from_pretrained(
+        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
             settings.model, use_safetensors=True, **safe, **options
         )
     except (OSError, ValueError) as error:
@@ -151,5 +153,9 @@ def _load(settings: ModelSettings, device: str) -> tuple[Any, Any]:
     if settings.adapter is not None:
         import peft
 
-        network = peft.PeftModel.from_pretrained(network, Path(settings.adapter))
+        try:
+            network = peft.PeftModel.from_pretrained(network, Path(settings.adapter))
+        except (OSError, RuntimeError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"{settings.adapter}: is no adapter of {settings.model!r} ({cause})") from None
     return tokenizer, network.eval()

@@ -46,7 +46,9 @@ class Reply:
 def require_extra(*modules: str) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise QarenaError(f"this needs the package {module}; install it with: pip install 'qarena[llm]'")
+            raise QarenaError(
+                f"this needs the package {module}; run `./run install llm` or `pip install 'qarena[llm]'`"
+            )
 
 
 class Journal:

@@ -1,0 +1,119 @@
+"""A real small model through the real workflow: in process, tuned, and behind `transformers serve`."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from qarena.analysis.blocks import Heading
+from qarena.analysis.llm.section import section
+from qarena.config.llm import ModelSettings, QuestionSettings
+from qarena.qcb.llm.ask import ask
+from qarena.storage.parquet import read_table
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
+
+
+@contextmanager
+def served(log):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"serve {MODEL} --host 127.0.0.1 --port {port} --device cpu --dtype float32 --max-model-len 512"
+    command = [sys.executable, "-m", "transformers.cli.transformers", *options.split()]
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+        try:
+            deadline = time.monotonic() + 600
+            while server.poll() is None and time.monotonic() < deadline:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.2)
+            else:
+                pytest.fail(f"the server did not start:\n{log.read_text()}")
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    for module in ("transformers", "peft", "openai", "fastapi", "uvicorn"):
+        pytest.importorskip(module, reason=f"needs {module}, for the extra llm and its server")
+    from huggingface_hub import snapshot_download
+
+    try:
+        snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    except OSError as error:
+        pytest.skip(f"cannot download {MODEL}: {error}")
+
+    folder = tmp_path_factory.mktemp("real")
+    tuning = {
+        "tasks": ["oracle/deutsch_jozsa"],
+        "max_n": 2,
+        "steps": 4,
+        "batch_size": 1,
+        "learning_rate": 1e-3,
+    }
+    common = {"model": MODEL, "max_tokens": 16}
+    (folder / "answers.jsonl").write_text('{"id": "oracle/grover/n2/w01", "answer": "no idea"}\n')
+    with served(folder / "server.log") as url:
+        models = {
+            "here": common | {"source": "local", "finetune": tuning},
+            "served": common | {"source": "endpoint", "base_url": url},
+            "elsewhere": {"source": "file", "answers": "answers.jsonl"},
+        }
+        llm = {
+            "models": models,
+            "tasks": ["oracle/bernstein_vazirani"],
+            "items": 2,
+            "shots": [0],
+            "controls": False,
+        }
+        (folder / "real.json").write_text(
+            json.dumps({"name": "real", "suites": ["llm"], "device": "cpu", "llm": llm})
+        )
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "llm",
+            "-s",
+            SNAKEFILE,
+            "--cores",
+            "1",
+            "--configfile",
+            "real.json",
+        ]
+        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        assert run.returncode == 0, run.stderr[-5000:]
+        yield folder / "results" / "real", url
+
+
+def test_greedy_replies_are_the_same_in_process_and_behind_the_server(results):
+    answers = (
+        read_table(results[0] / "tables" / "qcb_answers.parquet").set_index(["model", "id"]).sort_index()
+    )
+    here, served = (answers.loc[model, ["status", "text"]] for model in ("here", "served"))
+    assert here["text"].str.len().min() > 10
+    assert here.to_dict() == served.to_dict()
+    assert answers.loc["elsewhere", "failure"].tolist() == ["no_qasm"]
+
+
+def test_lora_lowers_held_out_byte_perplexity(results):
+    perplexity = read_table(results[0] / "tables" / "qcb_scores.parquet").set_index("model")[
+        "byte_perplexity"
+    ]
+    assert 1 < perplexity["here+lora"] < 0.9 * perplexity["here"]
+    assert Heading("Fine-tuning") in section(results[0]).blocks
+
+
+def test_the_server_saying_that_a_prompt_is_too_long_is_recorded_as_that(results, verifier, tmp_path):
+    settings = ModelSettings(source="endpoint", model=MODEL, base_url=results[1], max_tokens=16, retries=0)
+    questions = QuestionSettings(tasks=["oracle/grover"], items=1, shots=[5])
+    (attempt,) = ask(settings, questions, tmp_path / "journal.jsonl", verifier)
+    assert attempt.reply.status == "prompt_too_long", attempt.reply.detail
