@@ -18,3 +18,21 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the papers' data is not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def config_of():
+    """The default config with one of config/'s files, and then `changes`, merged in as Snakemake does it."""
+    import yaml
+    from snakemake.utils import update_config
+
+    def merged(name="config", **changes):
+        config = {}
+        for file in ("config", name):
+            update_config(
+                config, yaml.safe_load((Path(__file__).parents[1] / f"config/{file}.yaml").read_text())
+            )
+        update_config(config, changes)
+        return config
+
+    return merged

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from qarena.commands import qcb
+from qarena.commands import llm, qcb, rank, search, workflow
 from qarena.errors import QarenaError
 
 app = typer.Typer(
@@ -13,6 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for commands in (workflow, search, rank):
+    app.add_typer(commands.app)
+qcb.app.add_typer(llm.app)
 app.add_typer(qcb.app, name="qcb")
 
 

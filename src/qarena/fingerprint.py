@@ -15,6 +15,7 @@ _WITHOUT_EFFECT = (
     "qarena.errors",
     "qarena.fingerprint",
     "qarena.jobs",
+    "qarena.provenance",
     "qarena.storage.atomic",
 )
 

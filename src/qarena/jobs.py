@@ -10,13 +10,23 @@ from pathlib import Path
 from qarena.errors import QarenaError
 
 
+def import_from_here() -> None:
+    """Let a user's agent or backend be a module in the current folder. It shadows no installed package."""
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+
+
 @contextmanager
 def logged(log: str | Path) -> Iterator[None]:
     """Send qarena's logging to the file `log`, and end on a `QarenaError` with its message alone."""
+    import_from_here()
     handler = logging.FileHandler(log, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    terminal = logging.StreamHandler()
+    terminal.addFilter(lambda record: record.levelno == logging.WARNING)  # an error is printed on the way out
     logger = logging.getLogger("qarena")
     logger.addHandler(handler)
+    logger.addHandler(terminal)
     logger.setLevel(logging.INFO)
     try:
         yield
@@ -28,4 +38,5 @@ def logged(log: str | Path) -> Iterator[None]:
         raise
     finally:
         logger.removeHandler(handler)
+        logger.removeHandler(terminal)
         handler.close()

@@ -4,12 +4,10 @@ import math
 import random
 from typing import Any
 
-import numpy as np
-
 from qarena.agents.base import Agent
 from qarena.agents.search import Search
 from qarena.config.agents import AnnealSettings
-from qarena.simulation.gates import CX, RY, Circuit, Gate, H
+from qarena.simulation.gates import RY, Circuit, Gate, H
 from qarena.tasks.task import Evaluation
 
 Layout = list[tuple[Gate, float]]
@@ -28,14 +26,21 @@ class AnnealAgent(Agent):
         self.pairs, self.singles = task.gates[: len(task.edges)], task.gates[len(task.edges) :]
         self.current = task.evaluate([])
         self.layout: Layout = []
+        self.gate_cost = settings.gate_cost
+        self.has_succeeded = False
 
     def advance(self) -> None:
         settings, ledger = self.settings, self.search.ledger
         phase = ledger.steps % settings.cycle / settings.cycle
-        temperature = settings.hot * (settings.cold / settings.hot) ** phase
+        if phase == 0 and ledger.steps and not self.has_succeeded:
+            self.gate_cost = max(
+                self.gate_cost / 2, settings.gate_cost / 8
+            )  # the task needs a longer circuit
+        temperature = self.gate_cost * settings.hot * (settings.cold / settings.hot) ** phase
         layout = self.neighbour()
         gates, angles = [gate for gate, _ in layout], [angle for _, angle in layout]
         candidate = self.search.evaluate(gates, angles)
+        self.has_succeeded |= candidate.measured_error <= self.task.threshold
         rise = self.objective(candidate) - self.objective(self.current)
         if rise <= 0 or self.random.random() < math.exp(-rise / temperature):
             self.current = candidate
@@ -46,7 +51,7 @@ class AnnealAgent(Agent):
     def objective(self, evaluation: Evaluation) -> float:
         excess = evaluation.measured_error / self.task.threshold
         miss = math.log(excess) + 1 if excess > 1 else 0.0
-        return miss + self.settings.gate_cost * len(evaluation.circuit)
+        return miss + self.gate_cost * len(evaluation.circuit)
 
     def neighbour(self) -> Layout:
         """The current gate list after one random edit."""
@@ -75,10 +80,12 @@ class AnnealAgent(Agent):
             "random": self.random.getstate(),
             "circuit": self.current.circuit.state(),
             "errors": self.current[1:],
+            "schedule": [self.gate_cost, self.has_succeeded],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.random.setstate(state["random"])
+        self.gate_cost, self.has_succeeded = state["schedule"]
         circuit = Circuit.from_state(state["circuit"])
         self.current = Evaluation(circuit, *state["errors"])
         self.layout = [

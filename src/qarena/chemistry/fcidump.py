@@ -57,6 +57,6 @@ def _counts(path: str | Path, header: str) -> tuple[int, tuple[int, int]]:
         raise InputError(
             f"{path}: NORB={orbitals} takes {2 * orbitals} qubits, and the limit is {2 * MAX_ORBITALS}"
         )
-    if (electrons - spin) % 2 or not 0 < electrons or not spin <= electrons <= 2 * orbitals - spin:
+    if (electrons - spin) % 2 or not electrons > 0 or not spin <= electrons <= 2 * orbitals - spin:
         raise InputError(f"{path}: NELEC={electrons} with spin MS2={spin} does not fit NORB={orbitals}")
     return orbitals, ((electrons + spin) // 2, (electrons - spin) // 2)

@@ -32,8 +32,8 @@ class Hamiltonian:
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"pauli": self.terms.labels, "coefficient": self.terms.coefficients})
 
-    def save(self, path: str | Path, *, config_hash: str = "") -> None:
-        metadata = {"minimum": self.minimum, "details": self.details, "config_hash": config_hash}
+    def save(self, path: str | Path) -> None:
+        metadata = {"minimum": self.minimum, "details": self.details}
         write_table(self.to_frame(), path, metadata=metadata)
 
     @classmethod

@@ -97,10 +97,10 @@ class TPPOSettings(ProximalSettings):
 
 class AnnealSettings(Settings):
     gate_cost: PositiveFloat = 0.1
-    """What one gate adds to the objective, log(error / threshold)."""
-    hot: PositiveFloat = 0.1
-    """The temperature at the start of a cycle."""
-    cold: PositiveFloat = 0.02
+    """What one gate adds to the objective, log(error / threshold). It halves after a cycle with no success yet."""
+    hot: PositiveFloat = 1.0
+    """The temperature at the start of a cycle, in units of the gate cost."""
+    cold: PositiveFloat = 0.3
     """The temperature at its end."""
     cycle: PositiveInt = 20_000
     """Steps in a cooling cycle."""

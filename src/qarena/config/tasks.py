@@ -101,17 +101,42 @@ def _molecule(
     geometry: str, electrons: int, orbitals: int | list[int], qubits: int, **more: str
 ) -> dict[str, Any]:
     layers, iterations, gamma = {4: (3, 100, 0.88), 6: (4, 200, 0.93), 8: (5, 500, 0.98)}[qubits]
-    space = {"geometry": geometry, "active_electrons": electrons, "active_orbitals": orbitals}
+    space = {
+        "geometry": geometry,
+        "active_electrons": electrons,
+        "active_orbitals": orbitals,
+        "threshold": 1.6e-3,
+    }
     return space | {"paper_layers": layers, "cobyla_iterations": iterations, "gamma": gamma} | more
 
 
 _BEH2 = "H 0 0 -1.33; Be 0 0 0; H 0 0 1.33"
 _H2O = "H -0.021 -0.002 0; O 0.835 0.452 0; H 1.477 -0.273 0"
-_VQC = {"qubits": 3, "max_gates": 25, "gamma": 0.81, "paper_layers": 3, "cobyla_iterations": 1000}
+_VQC = {
+    "qubits": 3,
+    "threshold": 0.2,
+    "max_gates": 25,
+    "gamma": 0.81,
+    "paper_layers": 3,
+    "cobyla_iterations": 1000,
+}
 
 TASKS: dict[str, dict[str, Any]] = {
-    "ghz3": {"kind": "ghz", "qubits": 3, "max_gates": 12, "gamma": 0.88, "paper_layers": 3},
-    "vqsd2": {"kind": "random-density-matrix", "qubits": 2, "gamma": 0.88, "paper_layers": 4},
+    "ghz3": {
+        "kind": "ghz",
+        "qubits": 3,
+        "threshold": 0.02,
+        "max_gates": 12,
+        "gamma": 0.88,
+        "paper_layers": 3,
+    },
+    "vqsd2": {
+        "kind": "random-density-matrix",
+        "qubits": 2,
+        "threshold": 5e-2,
+        "gamma": 0.88,
+        "paper_layers": 4,
+    },
     "vqc3": {"kind": "clusters"} | _VQC,
     "vqc3-teacher": {"kind": "teacher"} | _VQC,
     "h2": _molecule("H 0 0 0; H 0 0 0.742", 2, 2, qubits=4),
@@ -122,6 +147,6 @@ TASKS: dict[str, dict[str, Any]] = {
     "h2o-bohr": _molecule(_H2O, 4, 4, qubits=8, unit="bohr"),
     "h2o": _molecule(_H2O, 4, 4, qubits=8),
     "h4": _molecule("H 0 0 0; H 0 0 1.5; H 0 0 3.0; H 0 0 4.5", 4, 4, qubits=8),
-    "maxcut8": {"kind": "maxcut", "qubits": 8, "max_gates": 70},
-    "vqls3": {"kind": "linear-system", "qubits": 3},
+    "maxcut8": {"kind": "maxcut", "qubits": 8, "threshold": 1e-2, "max_gates": 70},
+    "vqls3": {"kind": "linear-system", "qubits": 3, "threshold": 1e-4},
 }

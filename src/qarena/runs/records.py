@@ -8,6 +8,7 @@ import pandas as pd
 from qarena.agents.ledger import Episode
 from qarena.agents.search import Search
 from qarena.config.run import RunSettings
+from qarena.provenance import provenance
 from qarena.simulation.gates import Circuit
 from qarena.storage.atomic import atomic_path
 from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
@@ -66,6 +67,7 @@ def write_records(run: RunSettings, search: Search, folder: Path) -> None:
     }
     metadata = {
         "settings": run.model_dump(mode="json"),
+        "provenance": provenance(),
         "noise": task.noise_settings and task.noise_settings.model_dump(),
         "circuit": {
             "qubits": circuit.qubits,
@@ -88,3 +90,7 @@ def write_records(run: RunSettings, search: Search, folder: Path) -> None:
 
 def read_circuit(summary_file: str | Path) -> Circuit:
     return Circuit.from_state(read_metadata(summary_file)["circuit"])
+
+
+def read_settings(summary_file: str | Path) -> RunSettings:
+    return RunSettings.parse(read_metadata(summary_file)["settings"])

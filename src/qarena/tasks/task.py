@@ -83,12 +83,19 @@ class Task:
         """
         gates = as_array(gates)
         angles = np.zeros(len(gates)) if angles is None else np.array(angles, dtype=float, ndmin=1)
-        error = self._optimise(gates, angles)
+        return self._measured(Circuit(self.qubits, gates, angles), self._optimise(gates, angles))
+
+    def score(self, circuit: Circuit) -> Evaluation:
+        """Score a circuit with its angles as they are."""
+        return self._measured(circuit, (self.noisy or self.noiseless).error(circuit.gates, circuit.angles))
+
+    def _measured(self, circuit: Circuit, error: float) -> Evaluation:
         measured = error = 0.0 if -1e-11 < error < 0 else error  # rounding can dip below the minimum
         if self.noisy is not None and self.noise.shots:
+            gates, angles = circuit.gates, circuit.angles
             rng = np.random.default_rng([self.seed, zlib.crc32(gates.tobytes() + angles.tobytes())])
             measured = self.noisy.sampled_error(gates, angles, self.noise.shots, rng)
-        return Evaluation(Circuit(self.qubits, gates, angles), error, measured)
+        return Evaluation(circuit, error, measured)
 
     def _optimise(self, gates: np.ndarray, angles: np.ndarray) -> float:
         scorer = self.noisy or self.noiseless

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: Path(workflow.basedir) / "config" / "config.yaml"
+
+
+# What `qarena init` wrote, when the workflow runs from an installed package.
+if Path("config/config.yaml").exists() and Path.cwd() != Path(workflow.basedir):
+
+    configfile: "config/config.yaml"
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/comparison.smk"
+include: "workflow/rules/analysis.smk"
+include: "workflow/rules/chemistry.smk"
+include: "workflow/rules/qcb.smk"
+include: "workflow/rules/llm.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    input:
+        f"{RESULTS}/report.html",
+    default_target: True
+
+
+rule search:
+    input:
+        SEARCH_OUTPUTS,
+
+
+rule hamiltonians:
+    input:
+        list(hamiltonians_of(settings.tasks).values()),
+
+
+for table in [*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES, "qcb_items", "qcb_scores"]:
+
+    rule:
+        name:
+            table
+        input:
+            f"{RESULTS}/tables/{table}.parquet",

@@ -1,0 +1,49 @@
+"""results/NAME/report.html: the sections of the suites, and where they came from."""
+
+import importlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.blocks import Block, Details, Listing, Paragraph, Section, Table
+from qarena.analysis.report import render
+from qarena.storage.atomic import write_text
+
+
+def write_report(root: Path, *, suites: Sequence[str], missing: Sequence[str], demonstration: bool) -> None:
+    """`missing` names the suites that have no results to show."""
+    about: list[Block] = [
+        Paragraph(
+            "How well do machines design quantum circuits? Every figure here was measured by this experiment "
+            "unless it is labelled as quoted. The tables behind this page lie beside it, in tables/."
+        )
+    ]
+    if demonstration:
+        text = "This is a demonstration. Its budgets and seeds fit a laptop, and are too small to cite."
+        about.append(Paragraph(text, notice=True))
+    if missing:
+        about.append(
+            Paragraph(f"These suites have not finished, and are missing: {', '.join(missing)}.", notice=True)
+        )
+    sections = [importlib.import_module(f"qarena.analysis.{suite}.section").section(root) for suite in suites]
+    page = render(f"qarena: {root.name}", [Section("About", about), *sections, _provenance(root)])
+    write_text(root / "report.html", page)
+
+
+def _provenance(root: Path) -> Section:
+    facts = json.loads((root / "provenance.json").read_text(encoding="utf-8"))
+    packages = pd.DataFrame(facts.pop("packages").items(), columns=["package", "version"])
+    rows = [(name.replace("_", " "), str(value or "none")) for name, value in facts.items()]
+    return Section(
+        "Provenance",
+        [
+            Table(
+                pd.DataFrame(rows, columns=["item", "value"]),
+                "Where this report was made. Each search stores its own.",
+            ),
+            Details("Resolved configuration", [Listing((root / "config.yaml").read_text(encoding="utf-8"))]),
+            Details("Packages", [Table(packages, "Every installed package.")]),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Tables, figures and the report section of circuit search."""

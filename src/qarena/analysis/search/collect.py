@@ -1,0 +1,63 @@
+"""Many runs' files to two tables, one run at a time so that memory stays small."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qarena.errors import InputError
+from qarena.storage.parquet import read_arrow
+
+CURVE_POINTS = 20
+_KEY = ["task", "noise", "agent", "seed"]
+_CURVES = ("gates", "error", "success", "reward")
+
+
+def collect(
+    expected: Mapping[str, str], *, allow_missing: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The runs, their learning curves, and the runs that were left out, from each folder's config hash."""
+    runs, curves, missing = [], [], []
+    for name, config_hash in expected.items():
+        folder = Path(name)
+        try:
+            if not (folder / "summary.parquet").exists():
+                raise InputError("has not finished")
+            (summary,) = read_arrow(folder / "summary.parquet").to_pylist()
+            if summary["config_hash"] != config_hash:
+                raise InputError("was made with other settings")
+            curve, late_gates = _curve(folder / "episodes.parquet", summary["steps"])
+        except InputError as error:
+            missing.append(("/".join(folder.parts[-4:]), str(error)))
+            continue
+        curves.append(np.column_stack([np.full(len(curve), len(runs)), curve]))
+        runs.append(summary | {"late_gates": late_gates})
+    if not runs or (missing and not allow_missing):
+        listed = "".join(f"\n  {run}: {reason}" for run, reason in missing[:20])
+        raise InputError(
+            f"{len(missing)} of {len(expected)} runs cannot go into the tables:{listed}\nDelete their folders to "
+            "train them again, change `name` to keep them, or report the rest with --config allow_missing=true"
+        )
+
+    frame = pd.DataFrame(runs)
+    points = pd.DataFrame(np.concatenate(curves), columns=["run", "steps", *_CURVES]).astype(
+        {"run": int, "steps": int}
+    )
+    keys = frame[_KEY].iloc[points.pop("run")].reset_index(drop=True)
+    return (
+        frame,
+        pd.concat([keys, points], axis=1),
+        pd.DataFrame(missing, columns=["run", "reason"], dtype=str),
+    )
+
+
+def _curve(file: Path, steps: int) -> tuple[np.ndarray, float]:
+    """Means over the episodes that ended in each twentieth of the run, and the median gates of the last fifth."""
+    table = read_arrow(file, columns=["total_steps", *_CURVES])
+    ends, gates, *others = (column.to_numpy() for column in table.columns)
+    bins = (ends - 1) * CURVE_POINTS // steps
+    counts = np.bincount(bins, minlength=CURVE_POINTS)
+    sums = [np.bincount(bins, values, CURVE_POINTS) / np.maximum(counts, 1) for values in (gates, *others)]
+    curve = np.column_stack([np.arange(1, CURVE_POINTS + 1) * steps // CURVE_POINTS, *sums])[counts > 0]
+    return curve, float(np.median(gates[len(gates) * 4 // 5 :])) if len(gates) else np.nan

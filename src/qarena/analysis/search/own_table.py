@@ -1,0 +1,69 @@
+"""A user's own results, read for `qarena rank`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.search.scores import ERROR_FLOOR, METRICS
+from qarena.config.agents import AGENTS
+from qarena.config.tasks import TASKS
+from qarena.errors import InputError
+from qarena.storage.sheets import Sheet, read_sheet
+
+_OTHER_NAMES = {
+    "algorithm": "agent",
+    "time": "seconds_per_episode",
+    "time_per_episode": "seconds_per_episode",
+}
+
+
+def read_results(path: Path, weights: Sequence[float], threshold: float | None) -> pd.DataFrame:
+    """One row for each run, or for each agent. A metric of weight 0 is not read."""
+    sheet = read_sheet(path, _is_header, header="a column `agent` beside error, gates or depth")
+    sheet.columns = [
+        name if _OTHER_NAMES.get(name) in sheet.columns else _OTHER_NAMES.get(name, name)
+        for name in sheet.columns
+    ]
+    frame = pd.DataFrame({"agent": _names(sheet, "agent")})
+    frame["task"] = _names(sheet, "task") if "task" in sheet.columns else "all"
+    frame["noise"] = _names(sheet, "noise") if "noise" in sheet.columns else "unspecified"
+    for metric, weight in zip(METRICS, weights, strict=True):
+        if weight and metric not in sheet.columns:
+            raise InputError(
+                f"{path}: has no column {metric!r} (columns: {', '.join(sheet.columns)}); add it, or give it weight 0"
+            )
+        if weight:
+            frame[metric] = _amounts(sheet, metric)
+    if threshold is None and "threshold" in sheet.columns:
+        frame["threshold"] = _amounts(sheet, "threshold")
+    else:
+        built_in = [TASKS.get(task.lower(), {}).get("threshold") for task in frame["task"]]
+        frame["threshold"] = pd.Series(
+            built_in if threshold is None else threshold, index=frame.index, dtype=float
+        )
+    if "seed" in sheet.columns:
+        repeated = frame.assign(seed=sheet.texts("seed")).duplicated(["task", "noise", "agent", "seed"])
+        if repeated.any():
+            line = sheet.rows[repeated.argmax()].line
+            raise InputError(f"{path}, line {line}: repeats an earlier row's task, noise, agent and seed")
+    return frame
+
+
+def _is_header(columns: list[str]) -> bool:
+    names = {_OTHER_NAMES.get(name, name) for name in columns}
+    return "agent" in names and not names.isdisjoint(METRICS)
+
+
+def _names(sheet: Sheet, column: str) -> list[str]:
+    """Names that differ only in case are one name, spelt as it is built in or as it first appears."""
+    spellings = {name: name for name in (*TASKS, *AGENTS)}
+    return [spellings.setdefault(name.casefold(), name) for name in sheet.texts(column)]
+
+
+def _amounts(sheet: Sheet, column: str) -> list[float]:
+    values = sheet.numbers(column)
+    for row, value in zip(sheet.rows, values, strict=True):
+        if value < -ERROR_FLOOR:
+            raise InputError(f"{sheet.path}, line {row.line}, column {column}: {value:g} is negative")
+    return values

@@ -1,0 +1,162 @@
+"""The report's section on circuit search."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.blocks import Block, Details, Figure, Heading, Listing, Paragraph, Section, Table
+from qarena.analysis.search import findings
+from qarena.analysis.search.figures import title_of
+from qarena.analysis.search.ranking import KEY, conditions
+from qarena.analysis.search.tables import table
+from qarena.config.agents import CONTROLS
+
+
+def section(root: Path) -> Section:
+    parts = (_findings, _ranking, _learning, _circuits, _paper_tables)
+    return Section("Circuit search", [block for part in parts for block in part(root)])
+
+
+def _findings(root: Path) -> Iterator[Block]:
+    runs, winners, missing = (table(root, name) for name in ("runs", "winners", "missing"))
+    yield Paragraph(
+        "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
+        "its shortest under the task's threshold, or its most accurate if none is. The controls do not learn: "
+        "random picks legal gates uniformly, and anneal edits whole gate lists."
+    )
+    if len(missing):
+        yield Paragraph(
+            f"{len(missing)} of {len(runs) + len(missing)} runs are missing from this section.", notice=True
+        )
+        yield Table(missing, "The missing runs.")
+    yield Paragraph(findings.on_seeds(runs, winners), notice=not winners["separated"].all())
+    yield Paragraph(findings.on_winning_everywhere(winners))
+    yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in CONTROLS))
+    everyone = ", ".join(agent for agent in runs["agent"].unique() if agent not in CONTROLS)
+    shown = winners.replace({everyone: "all tie"}) if "," in everyone else winners
+    yield Table(
+        shown.replace({"winner": {"": "none"}}),
+        "The learners that are best on average in gates, depth, accuracy and time (the paper's Table 1). The "
+        "leader has the best score at threshold, and is the winner only if it beats random with a 95% interval. "
+        "It is separated if it beats every other learner so too.",
+    )
+
+
+def _ranking(root: Path) -> Iterator[Block]:
+    yield Heading("Ranking")
+    yield Paragraph(
+        "The score is the paper's Eq. 3, scaled over the learners; lower is better. It rewards accuracy beyond the "
+        "goal, and lets the clock break ties. The score at threshold does neither, and the conclusions rest on it. "
+        "Brackets hold 95% bootstrap intervals over seeds, which are too narrow when the seeds are few."
+    )
+    yield _figure(root, "ranking", "Score at threshold, with its interval.")
+    ranking = table(root, "ranking").set_index(KEY)
+    success = table(root, "success").set_index(KEY)
+    shares = table(root, "weights").groupby(KEY)["share"].sum()
+    controls = table(root, "controls").set_index(["control", *KEY])["verdict"]
+    for condition, runs in conditions(table(root, "runs")):
+        index = success.index[success.index.droplevel("agent") == condition]
+        ranks = ranking.reindex(index)
+        frame = pd.DataFrame({"agent": index.get_level_values("agent")}, index=index)
+        for name, digits in (("rank_at_threshold", 0), ("score_at_threshold", 2), ("rank", 0), ("score", 2)):
+            frame[name] = [_with_interval(row, name, digits) for _, row in ranks.iterrows()]
+        frame["error"] = runs.groupby(KEY)["error"].mean()
+        frame = frame.join(success[["gates", "depth", "success_rate", "steps_to_first_success"]])
+        frame["weightings_led"] = (
+            shares.reindex(index, fill_value=0).map("{:.0%}".format).where(ranks["rank"].notna())
+        )
+        for control in controls.index.unique("control"):
+            frame[f"against_{control}"] = controls[control]
+        yield Table(
+            frame.loc[ranks.sort_values("score_at_threshold", kind="stable").index],
+            f"{title_of(*condition)}: {_budget(runs)} for each agent, threshold {runs['threshold'].iloc[0]:g}, "
+            f"means over the seeds {', '.join(map(str, sorted(set(runs['seed']))))}.",
+        )
+    yield Paragraph(
+        "Weightings led shows how the winner moves with the weights: it is the share of the 66 ways to split the "
+        "weight over error, gates and depth in tenths under which the agent comes first, with ties shared."
+    )
+    yield _figure(
+        root, "pairwise", "The chance that one agent's run has a better score at threshold than another's."
+    )
+
+
+def _learning(root: Path) -> Iterator[Block]:
+    yield Heading("Learning curves")
+    caption = "of the episodes' final circuits, averaged over seeds. For anneal, of its current circuit."
+    yield _figure(root, "gates", f"Gates {caption}")
+    yield _figure(root, "error", f"Error {caption}")
+
+
+def _circuits(root: Path) -> Iterator[Block]:
+    yield Heading("Circuits")
+    yield _figure(
+        root, "sizes", "The size of each agent's circuit: mean and range over seeds (the paper's Figure 1)."
+    )
+    yield _figure(
+        root,
+        "pareto",
+        "Error against gates for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned circuits "
+        "count in neither the front nor any ranking. Where a task is drawn from the seed, the points mix instances.",
+    )
+    shortest = table(root, "shortest")
+    yield Table(shortest.drop(columns="qasm"), "The best circuit of each task. Published figures are quoted.")
+    for row in shortest.itertuples():
+        caption = (
+            f"{title_of(row.task, row.noise)}: {row.gates} gates, error {row.error:.2g}, by {row.method}."
+        )
+        yield Figure(root / f"figures/circuits/{row.task}/{row.noise}.png", caption)
+        yield Details("OpenQASM 3", [Listing(row.qasm)])
+    yield _folded(
+        root, "baselines", "Baselines", "Fixed and adaptive ansatzes, counted in the task's gate set."
+    )
+    yield _folded(
+        root, "pruned", "Pruning", "Each agent's best circuit after dropping the gates that it does not need."
+    )
+
+
+def _paper_tables(root: Path) -> Iterator[Block]:
+    yield Heading("The paper's other tables")
+    if len(classifier := table(root, "classifier")):
+        yield Table(
+            classifier, "Classifiers: the share of right signs, averaged over seeds (the paper's Table 3)."
+        )
+    yield Table(table(root, "quoted"), "Quoted, not measured here. The classifiers' data differs from ours.")
+    if len(noise := table(root, "noise")):
+        yield Table(
+            noise,
+            "Under noise: the best seed and the mean, beside the same circuits' noiseless error (Table 4).",
+        )
+    runtime = table(root, "runtime")
+    runtime["condition"] = list(map(title_of, runtime["task"], runtime["noise"]))
+    seconds = runtime.pivot_table("seconds_per_episode", "agent", "condition", sort=False).reset_index()
+    yield Table(
+        seconds, f"Wall-clock seconds an episode, on {' and '.join(runtime['device'].unique())} (Table 5)."
+    )
+    yield _folded(
+        root,
+        "controls",
+        "Each learner against the controls",
+        "The advantage in score, with Welch's interval.",
+    )
+
+
+def _with_interval(row: pd.Series, name: str, digits: int) -> str:
+    value, low, high = (row.get(name + suffix) for suffix in ("", "_low", "_high"))
+    if pd.isna(value):
+        return ""
+    return f"{value:.{digits}f}" + ("" if pd.isna(low) else f" [{low:.{digits}f}, {high:.{digits}f}]")
+
+
+def _budget(runs: pd.DataFrame) -> str:
+    unit = "steps" if runs["steps"].nunique() == 1 else "episodes"
+    return f"{runs[unit].max():,} {unit}"
+
+
+def _figure(root: Path, name: str, caption: str) -> Figure:
+    return Figure(root / f"figures/search_{name}.png", caption)
+
+
+def _folded(root: Path, name: str, summary: str, caption: str) -> Details:
+    return Details(summary, [Table(table(root, name).dropna(axis="columns", how="all"), caption)])

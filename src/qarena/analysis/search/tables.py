@@ -1,0 +1,75 @@
+"""The steps from runs to results/NAME/tables."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.search import comparisons, summaries
+from qarena.analysis.search.collect import collect
+from qarena.analysis.search.quoted import quoted_table
+from qarena.analysis.search.ranking import ranking_table, weights_table
+from qarena.config.ranking import RankingSettings
+from qarena.storage.export import export_table
+from qarena.storage.parquet import read_table, write_table
+
+
+def write_runs(root: Path, expected: Mapping[str, str], *, allow_missing: bool) -> None:
+    runs, curves, missing = collect(expected, allow_missing=allow_missing)
+    write_table(curves, root / "tables/curves.parquet")
+    _export(root, runs=runs, missing=missing)
+
+
+def write_rankings(root: Path, settings: RankingSettings) -> None:
+    runs = table(root, "runs")
+    _export(
+        root,
+        ranking=ranking_table(runs, settings),
+        winners=comparisons.winners_table(runs, settings),
+        controls=comparisons.controls_table(runs, settings),
+        pairwise=comparisons.pairwise_table(runs, settings),
+        weights=weights_table(runs),
+        success=summaries.success_table(runs),
+        noise=summaries.noise_table(runs),
+        runtime=summaries.runtime_table(runs),
+    )
+
+
+def write_circuits(root: Path, baseline_files: Sequence[str], pruned_file: str) -> None:
+    runs, pruned = table(root, "runs"), read_table(pruned_file)
+    frames = [read_table(file) for file in baseline_files]
+    baselines = pd.concat(
+        [frame for frame in frames if len(frame)] or [pd.DataFrame(columns=["task", "noise", "qasm"])]
+    )
+    circuits = summaries.every_circuit(runs, baselines)
+
+    best = summaries.best_first(runs).drop_duplicates(["task", "noise"]).sort_index()
+    best["qasm"] = [
+        (root / f"runs/{run.task}/{run.noise}/{run.agent}/seed{run.seed}/best.qasm").read_text(
+            encoding="utf-8"
+        )
+        for run in best.itertuples()
+    ]
+    shortened = pruned[pruned["gates"] < pruned["gates_before"]]
+    candidates = (
+        summaries.every_circuit(best, baselines),
+        shortened.assign(method=shortened["agent"] + " + pruning"),
+    )
+    _export(
+        root,
+        baselines=baselines.drop(columns="qasm"),
+        pruned=pruned.drop(columns="qasm"),
+        classifier=summaries.classifier_table(circuits),
+        pareto=summaries.pareto_table(circuits),
+        shortest=summaries.shortest_table(pd.concat(candidates, ignore_index=True)),
+        quoted=quoted_table(),
+    )
+
+
+def table(root: Path, name: str) -> pd.DataFrame:
+    return read_table(root / f"tables/{name}.parquet")
+
+
+def _export(root: Path, **tables: pd.DataFrame) -> None:
+    for name, frame in tables.items():
+        export_table(frame, root / f"tables/{name}.parquet", latex=True)

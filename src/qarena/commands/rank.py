@@ -1,0 +1,59 @@
+"""`qarena rank`: the ranking of a user's own results."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qarena.config.ranking import RankingSettings
+from qarena.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def rank(
+    file: Annotated[
+        Path, typer.Argument(help="CSV or Parquet with agent, error, gates, depth, seconds_per_episode.")
+    ],
+    weights: Annotated[
+        tuple[float, float, float, float],
+        typer.Option(
+            metavar="E G D T", help="Of error, gates, depth and time. A column of weight 0 may be absent."
+        ),
+    ] = RankingSettings().weights,
+    out: Annotated[
+        Path | None, typer.Option(help="Where to write the ranking: .csv, .parquet or .tex.")
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="For score_at_threshold. By default the table's, or a built-in task's."),
+    ] = None,
+) -> None:
+    """Rank agents by the weighted score, for each task and noise. Several rows of an agent are its seeds."""
+    from qarena.analysis.search.own_table import read_results
+    from qarena.analysis.search.ranking import RANKING_COLUMNS, learners, ranking_table
+    from qarena.commands.terminal import show_table
+    from qarena.storage.export import write_csv, write_latex
+    from qarena.storage.parquet import write_table
+
+    settings = RankingSettings.parse({"weights": weights})
+    settings = settings.model_copy(update={"noisy_weights": settings.weights})
+    if threshold is not None and not 0 < threshold < float("inf"):
+        raise InputError(f"--threshold must be above 0, not {threshold}")
+    if out is not None and out.resolve() == file.resolve():
+        raise InputError(f"--out {out} is the file to rank; choose another name")
+    results = read_results(file, weights, threshold)
+    if learners(results).empty:
+        raise InputError(f"{file}: holds only the controls random and anneal, which are not ranked")
+    if len(learners(results)) < len(results):
+        print("The controls random and anneal are left out: the score is over the learners.", file=sys.stderr)
+    if results["threshold"].isna().any():
+        print("score_at_threshold is empty where no threshold is known; give --threshold.", file=sys.stderr)
+
+    ranking = ranking_table(results, settings)
+    show_table(ranking[RANKING_COLUMNS])
+    if out is not None:
+        writers = {".parquet": write_table, ".tex": write_latex}
+        writers.get(out.suffix.lower(), write_csv)(ranking, out)

@@ -1,0 +1,130 @@
+"""`qarena search`: one search, on a built-in task or on the user's own."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+from typer import Option
+
+from qarena.config.agents import check_agent
+from qarena.config.environment import EnvironmentSettings
+from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
+from qarena.config.run import RunSettings, full_agent_settings
+from qarena.errors import InputError, unknown
+from qarena.jobs import import_from_here
+from qarena.storage.text import read_text
+
+app = typer.Typer()
+
+
+def _option(text: str, panel: str) -> Any:
+    return Option(help=text, rich_help_panel=panel, show_default=False)
+
+
+@app.command()
+def search(
+    task: Annotated[
+        str, typer.Argument(help="A built-in task, a file, or a geometry like 'H 0 0 0; H 0 0 0.74'.")
+    ],
+    agent: Annotated[str, Option(help="A built-in agent, or your own as module:Class.")] = "anneal",
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    steps: Annotated[
+        int | None, Option(min=1, help="The budget of optimised circuits. By default by size.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The run's folder. By default under results/search/.")] = None,
+    device: Annotated[str, Option(help="Where a network trains: auto, cpu or cuda.")] = "auto",
+    optimiser: Annotated[str, Option(help="bfgs, or the paper's cobyla.")] = "bfgs",
+    prune: Annotated[
+        bool, Option(help="Also write pruned.qasm, without the gates that are not needed.")
+    ] = True,
+    baselines: Annotated[bool, Option(help="Compare with the usual ansatzes.")] = True,
+    checkpoint_seconds: Annotated[float, Option(min=0, help="How often to save the run's state.")] = 300,
+    kind: Annotated[
+        str | None, _option("What a file holds, where its contents do not tell.", "Problem")
+    ] = None,
+    threshold: Annotated[float | None, _option("The error that counts as success.", "Problem")] = None,
+    max_gates: Annotated[int | None, _option("The longest circuit.", "Problem")] = None,
+    minimum: Annotated[
+        float | None, _option("A lower bound, in place of an operator's minimum.", "Problem")
+    ] = None,
+    label: Annotated[str | None, _option("A classifier's column of labels.", "Problem")] = None,
+    task_seed: Annotated[int | None, _option("Fixes a random instance apart from --seed.", "Problem")] = None,
+    charge: Annotated[int | None, _option("By default 0.", "Molecule")] = None,
+    spin: Annotated[int | None, _option("Unpaired electrons (2S). By default 0.", "Molecule")] = None,
+    basis: Annotated[str | None, _option("By default sto-3g.", "Molecule")] = None,
+    unit: Annotated[str | None, _option("angstrom (the default) or bohr.", "Molecule")] = None,
+    frozen_core: Annotated[
+        bool | None, _option("By default the inner shells are frozen.", "Molecule")
+    ] = None,
+    active_electrons: Annotated[int | None, _option("The electrons that are not frozen.", "Molecule")] = None,
+    active_orbitals: Annotated[
+        str | None, _option("A count, or indices from 0 like 1,2,5.", "Molecule")
+    ] = None,
+    mapping: Annotated[
+        str | None, _option("jordan-wigner (the default), parity or bravyi-kitaev.", "Molecule")
+    ] = None,
+    taper: Annotated[
+        str | None, _option("none (the default), spin (for parity) or full.", "Molecule")
+    ] = None,
+    noise: Annotated[
+        str, Option(help="none, paper, hardware, backend, or a YAML file.", rich_help_panel="Hardware")
+    ] = "none",
+    coupling: Annotated[
+        str | None, _option("all (the default), line, ring, or edges like 0-1,1-2.", "Hardware")
+    ] = None,
+    entangler: Annotated[str | None, _option("cx (the default) or cz.", "Hardware")] = None,
+    backend: Annotated[str | None, _option("A Qiskit backend as module:name.", "Hardware")] = None,
+    backend_qubits: Annotated[str | None, _option("Its qubits to use, like 4,5,6,7.", "Hardware")] = None,
+) -> None:
+    """Search for a short circuit, and print it beside the baselines."""
+    given = {name: value for name, value in locals().items() if value is not None}
+
+    from qarena.commands.search_display import perform
+    from qarena.config.tasks import TASKS, TaskSettings
+    from qarena.tasks.naming import task_settings
+
+    import_from_here()
+    check_agent(agent)
+    if device not in ("auto", "cpu", "cuda"):
+        raise unknown("device", device, ("auto", "cpu", "cuda"))
+    overrides = {name: value for name, value in given.items() if name in TaskSettings.model_fields}
+    if active_orbitals is not None:
+        overrides["active_orbitals"] = _items(active_orbitals) if "," in active_orbitals else active_orbitals
+    if backend_qubits is not None:
+        overrides["backend_qubits"] = _items(backend_qubits)
+    if coupling is not None and re.search("[0-9]", coupling):
+        overrides["coupling"] = [edge.split("-") for edge in _items(coupling)]
+    settings = task_settings(task, overrides)
+    name = task if task in TASKS else Path(settings.file).stem if settings.file else "molecule"
+    noise_name, noise_settings = _noise(noise)
+    run = RunSettings(
+        task=name,
+        noise=noise_name,
+        agent=agent,
+        seed=seed,
+        steps=steps,
+        task_settings=settings,
+        noise_settings=noise_settings,
+        agent_settings=full_agent_settings(agent, {}),
+        environment=EnvironmentSettings.parse({"optimiser": optimiser}),
+    )
+    perform(run, out, device=device, checkpoint_seconds=checkpoint_seconds, pruned=prune, compared=baselines)
+
+
+def _items(text: str) -> list[str]:
+    """The items of a list. The settings check that they are whole numbers."""
+    return text.replace(",", " ").split()
+
+
+def _noise(noise: str) -> tuple[str, NoiseSettings | None]:
+    if noise in NOISE_MODELS or noise == BACKEND_NOISE:
+        return noise, NOISE_MODELS.get(noise)
+    if not Path(noise).suffix:
+        raise unknown("noise", noise, [*NOISE_MODELS, BACKEND_NOISE])
+    try:
+        values = yaml.safe_load(read_text(noise, max_bytes=2**20))
+    except yaml.YAMLError as error:
+        raise InputError(f"{noise}: is not YAML ({' '.join(str(error).split())})") from None
+    return Path(noise).stem, NoiseSettings.parse(values, where=noise)

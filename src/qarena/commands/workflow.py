@@ -1,0 +1,57 @@
+"""`qarena run` and `qarena init`: the workflow, from an installed package."""
+
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+import qarena
+from qarena.errors import InputError
+from qarena.storage.atomic import write_text
+
+app = typer.Typer()
+
+
+def pipeline_folder() -> Path:
+    """Where the Snakefile is: inside a wheel's package, or at the top of a checkout."""
+    package = Path(qarena.__file__).parent
+    return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+)
+def run(context: typer.Context) -> None:
+    """Run the workflow in the current folder. The arguments are Snakemake's."""
+    home = pipeline_folder()
+    # The packaged configs and the profile answer to their usual names, unless this folder has its own.
+    packaged = {"slurm": home / "profiles/slurm", "profiles/slurm": home / "profiles/slurm"}
+    for file in (home / "config").glob("*.yaml"):
+        packaged |= dict.fromkeys((file.name, f"config/{file.name}"), file)
+    arguments, option = [], ""
+    for argument in context.args:
+        prefix, equals, value = argument.rpartition("=")
+        option = argument.partition("=")[0] if argument.startswith("-") else option
+        takes_a_file = option in ("--profile", "--configfile", "--configfiles")
+        found = packaged.get(value) if takes_a_file and not Path(value).exists() else None
+        arguments.append(f"{prefix}{equals}{found or value}")
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    os.execv(
+        sys.executable,
+        [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(home / "Snakefile")],
+    )
+
+
+@app.command()
+def init() -> None:
+    """Write editable configs to config/ in the current folder. `qarena run` reads config/config.yaml."""
+    files = {Path("config", file.name): file for file in sorted((pipeline_folder() / "config").iterdir())}
+    if Path("config/config.yaml").exists():
+        raise InputError(
+            "config/config.yaml exists already, and nothing was written; edit it, or move it away"
+        )
+    for target, source in files.items():
+        if not target.exists():
+            write_text(target, source.read_text(encoding="utf-8"))
+    print("Wrote config/config.yaml. Edit it, then start `qarena run`; config/README.md lists the keys.")

@@ -1,0 +1,226 @@
+"""The whole configuration of an experiment, checked before any job starts."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    model_validator,
+)
+
+from qarena.config.agents import CONTROLS, check_agent
+from qarena.config.base import Settings
+from qarena.config.chemistry import ChemistrySettings
+from qarena.config.environment import EnvironmentSettings
+from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
+from qarena.config.llm import LlmSettings
+from qarena.config.qcb import QcbSettings
+from qarena.config.ranking import RankingSettings
+from qarena.config.run import RunSettings, full_agent_settings
+from qarena.config.tasks import TASKS, TaskSettings
+from qarena.errors import InputError, located, unknown
+from qarena.tasks.naming import checked
+
+RunKey = tuple[str, str, str, int]
+"""Task, noise, agent and seed."""
+ANY = "default"
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,79}", name, re.ASCII):
+        raise InputError(f"{name!r} names a folder, so use only letters, digits and . _ + -")
+    return name
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise InputError(f"{next(v for v in values if values.count(v) > 1)!r} is listed twice")
+    return values
+
+
+def _for_every_task(value: Any) -> Any:
+    return value if isinstance(value, Mapping) else {ANY: value}
+
+
+def _not_a_bool(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise InputError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+Name = Annotated[
+    str, BeforeValidator(lambda v: str(v) if type(v) is int else v), AfterValidator(_folder_name)
+]
+Names = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+Seed = Annotated[NonNegativeInt, Field(lt=2**32), BeforeValidator(_not_a_bool)]
+Budget = Annotated[
+    dict[str, Annotated[PositiveInt, BeforeValidator(_not_a_bool)] | None], BeforeValidator(_for_every_task)
+]
+
+
+class ClusterSettings(Settings):
+    gpu_partition: Name | None = "gpu"
+    """The SLURM partition of jobs that ask for a GPU. With null, the cluster's default."""
+    minutes: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 30}
+    """A training job's time limit, by task. Each retry adds as much again."""
+    memory_mb: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 3000}
+    """A training job's memory, by task. Each retry adds as much again."""
+
+
+class Experiment(Settings):
+    """A setting "by task" is one value, or a mapping whose keys are `TASK/NOISE`, `TASK` or `default`."""
+
+    name: Name
+    """The experiment's folder under results/."""
+    suites: Annotated[
+        list[Literal["search", "chemistry", "qcb", "llm"]], Field(min_length=1), AfterValidator(_distinct)
+    ]
+    """What the report covers."""
+    demonstration: bool = False
+    """Say in the report that the budgets are too small to cite."""
+    allow_missing: bool = False
+    """Report the runs that have finished, name the others, and start none."""
+    seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
+    """Each run is made once with each seed."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where networks train. With `cpu`, no SLURM job asks for a GPU."""
+    checkpoint_seconds: PositiveFloat = 300
+    """How often a circuit search saves its state."""
+    cluster: ClusterSettings = ClusterSettings()
+
+    agents: Names
+    """Built-in agents, and your own as `module:Class`."""
+    tasks: Names
+    """Built-in tasks, and those that `task_settings` defines."""
+    noise: Annotated[dict[str, Names], BeforeValidator(_for_every_task)] = {}
+    """The noise models under which each task runs, by task."""
+    steps: Budget
+    """Each agent's budget of optimised circuits, by task."""
+    episodes: Budget = {}
+    """A budget in episodes, by task. A run ends when either budget is spent."""
+    environment: EnvironmentSettings = EnvironmentSettings()
+    task_settings: dict[Name, dict[str, Any]] = {}
+    """Your own tasks, and changes to the built-in ones."""
+    noise_models: dict[Name, NoiseSettings] = {}
+    """Your own noise models."""
+    agent_settings: dict[str, dict[str, Any]] = {}
+    """Changes to each agent's settings."""
+    ranking: RankingSettings = RankingSettings()
+
+    chemistry: ChemistrySettings = ChemistrySettings()
+    qcb: QcbSettings = QcbSettings()
+    llm: LlmSettings = LlmSettings()
+
+    _tasks: dict[str, TaskSettings] = PrivateAttr(default_factory=dict)
+
+    @cached_property
+    def runs(self) -> list[RunKey]:
+        return [
+            (task, noise, agent, seed)
+            for task, noise in self.conditions
+            for agent, seed in itertools.product(self.agents, self.seeds)
+        ]
+
+    @cached_property
+    def conditions(self) -> list[tuple[str, str]]:
+        """Each task with each of its noise models."""
+        return [(task, noise) for task in self.tasks for noise in by_task(self.noise, task) or ["none"]]
+
+    def task(self, name: str) -> TaskSettings:
+        if name not in self._tasks:
+            if name not in TASKS and name not in self.task_settings:
+                raise unknown("task", name, {**TASKS, **self.task_settings})
+            values = TASKS.get(name, {}) | self.task_settings.get(name, {})
+            self._tasks[name] = checked(values, where=f"task_settings.{name}")
+        return self._tasks[name]
+
+    def run(self, task: str, noise: str, agent: str, seed: int | str) -> RunSettings:
+        self._check_noise(task, noise)
+        return RunSettings(
+            task=task,
+            noise=noise,
+            agent=agent,
+            seed=int(seed),
+            steps=by_task(self.steps, task, noise),
+            episodes=by_task(self.episodes, task, noise),
+            task_settings=self.task(task),
+            noise_settings=(NOISE_MODELS | self.noise_models).get(noise),
+            agent_settings=full_agent_settings(agent, self.agent_settings.get(agent, {})),
+            environment=self.environment,
+        )
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, the agents' and the tasks' defaults included. It is itself a valid config."""
+        return self.model_dump(mode="json") | {
+            "agent_settings": {
+                a: full_agent_settings(a, self.agent_settings.get(a, {})) for a in self.agents
+            },
+            "task_settings": self.task_settings
+            | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
+        }
+
+    def gpus(self, agent: str = "") -> int:
+        """What a job that trains `agent` asks SLURM for."""
+        return int(self.device != "cpu" and agent not in CONTROLS)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for key in ("agents", "agent_settings"):
+            with located(key):
+                for agent in getattr(self, key):
+                    check_agent(agent)
+                    full_agent_settings(agent, self.agent_settings.get(agent, {}))
+        for name in self.task_settings:
+            if name not in TASKS and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
+                raise InputError(
+                    f"task_settings: {unknown('task', name, TASKS)}; a new one needs a file or a geometry"
+                )
+            self.task(name)
+        with located("tasks"):
+            for name in self.tasks:
+                self.task(name)
+        if taken := {*NOISE_MODELS, BACKEND_NOISE} & set(self.noise_models):
+            raise InputError(f"noise_models: {taken.pop()!r} is a built-in name; choose another")
+        self._check_by_task()
+        return self
+
+    def _check_by_task(self) -> None:
+        tasks = [*TASKS, *self.task_settings, ANY]
+        pairs = [
+            f"{task}/{noise}"
+            for task in tasks
+            for noise in (*NOISE_MODELS, *self.noise_models, BACKEND_NOISE)
+        ]
+        cluster = {"cluster.minutes": self.cluster.minutes, "cluster.memory_mb": self.cluster.memory_mb}
+        for key, values in (
+            {"noise": self.noise, "steps": self.steps, "episodes": self.episodes} | cluster
+        ).items():
+            for name in values:
+                choices = pairs if "/" in name and key != "noise" else tasks
+                if name not in choices:
+                    raise InputError(f"{key}: {unknown('task', name, choices)}")
+        for task, noise in self.conditions:
+            with located("noise"):
+                self._check_noise(task, noise)
+            if not by_task(self.steps, task, noise) and not by_task(self.episodes, task, noise):
+                raise InputError(f"steps: {task} has no budget; give it steps or episodes")
+
+    def _check_noise(self, task: str, noise: str) -> None:
+        choices = [*NOISE_MODELS, *self.noise_models, *([BACKEND_NOISE] if self.task(task).backend else [])]
+        if noise not in choices:
+            raise unknown("noise", noise, choices)
+
+
+def by_task(values: Mapping[str, Any], task: str, noise: str = "") -> Any:
+    """The most specific of `TASK/NOISE`, `TASK`, `default/NOISE` and `default`."""
+    keys = (f"{task}/{noise}", task, f"{ANY}/{noise}", ANY)
+    return next((values[key] for key in keys if key in values), None)

@@ -1,0 +1,19 @@
+"""Fill Numba's cache: `python -m qarena.simulation.warm`."""
+
+import sys
+
+import numpy as np
+from scipy import sparse
+
+from qarena.simulation.channels import Noise
+from qarena.simulation.gates import RY, Gate, as_array
+from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
+from qarena.simulation.statevector import StateVectorSimulator
+
+if __name__ == "__main__":
+    print("Loading the simulators. The first time, compiling them takes about a minute.", file=sys.stderr)
+    cost = PauliCost(np.ones(4), np.array([3]), 0.0, np.ones(1), np.empty((0, 0)), np.empty(0))
+    gates, angles = as_array([Gate(RY, 0)]), np.zeros(1)
+    for simulator in (StateVectorSimulator(sparse.eye_array(2)), PauliSimulator(cost, Noise.none(1))):
+        simulator.error(gates, angles)
+        simulator.minimise(gates, angles, 0.0, 0)

@@ -1,0 +1,130 @@
+import errno
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+from searching import records, search, settings_of
+
+from qarena.config.agents import AGENTS
+from qarena.errors import QarenaError
+from qarena.runs import search as runs
+from qarena.runs.checkpointer import Interrupted
+
+OPTIONS = {"steps": 2400, "noise": "paper", "environment": {"curriculum": {"period": 7}}}
+
+
+def interrupt(folder, run, monkeypatch, *, after, number=signal.SIGTERM):
+    def report(ledger):
+        if after <= ledger.steps < run.steps:
+            os.kill(os.getpid(), number)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "REPORT_SECONDS", 0)
+        runs.run_search(run, runs.load_task(run), folder, device="cpu", report=report)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_run_ended_by_sigterm_resumes_to_the_same_records(tmp_path, monkeypatch, caplog, agent):
+    options = OPTIONS | ({"buffer_size": 400, "target_sync_every": 176} if "dqn" in agent else {})
+    with pytest.raises(Interrupted, match="SIGTERM"):
+        interrupt(tmp_path / "a", settings_of("vqsd2", agent, **options), monkeypatch, after=900)
+    assert [file.name for file in (tmp_path / "a").iterdir()] == ["checkpoint.npz"]
+    with caplog.at_level("INFO", "qarena"):
+        resumed = search(tmp_path / "a", "vqsd2", agent, **options)
+    assert "resumed at step" in caplog.text
+    assert not (tmp_path / "a" / "checkpoint.npz").exists()
+    if agent == "a3c":
+        assert resumed[0]["steps"] == 2400
+        assert resumed[1]["total_steps"] == sorted(set(resumed[1]["total_steps"]))
+    else:
+        assert resumed == search(tmp_path / "b", "vqsd2", agent, **options)
+
+
+def test_sigusr1_saves_and_goes_on(tmp_path, monkeypatch, caplog):
+    with caplog.at_level("INFO", "qarena"):
+        interrupt(
+            tmp_path, settings_of("ghz3", "random", steps=50), monkeypatch, after=47, number=signal.SIGUSR1
+        )
+    assert "saved" in caplog.text
+    assert records(tmp_path)[0]["steps"] == 50
+
+
+@pytest.mark.parametrize("agent", ["dqn-per", "a3c"])
+def test_a_process_killed_with_sigkill_resumes_and_leaves_nothing_running(tmp_path, agent):
+    command = [
+        sys.executable,
+        "-m",
+        "qarena",
+        "search",
+        "ghz3",
+        "--agent",
+        agent,
+        "--steps",
+        "6000",
+        "--device",
+        "cpu",
+    ]
+    command += ["--out", tmp_path / "a", "--checkpoint-seconds", "0.2"]
+    with subprocess.Popen(command) as process:
+        while not (tmp_path / "a" / "checkpoint.npz").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    assert len(workers) == (3 if agent == "a3c" else 0)
+    for worker in workers:
+        deadline = time.monotonic() + 60
+        while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    assert "resumed at step" in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert records(tmp_path / "a")[0]["steps"] == 6000
+    if agent != "a3c":
+        assert records(tmp_path / "a") == search(tmp_path / "b", "ghz3", agent, steps=6000)
+
+
+@pytest.mark.parametrize("damage", ["truncated", "flipped", "pickle", "other settings"])
+def test_an_unusable_checkpoint_is_set_aside(tmp_path, monkeypatch, caplog, damage):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    run = settings_of("ghz3", "random", steps=200, seed=int(damage == "other settings"))
+    with pytest.raises(Interrupted):
+        interrupt(tmp_path, run, monkeypatch, after=100)
+    whole = (tmp_path / "checkpoint.npz").read_bytes()
+    damaged = {
+        "truncated": whole[:-200],
+        "flipped": whole[:300] + b"\xff" * 8 + whole[308:],
+        "pickle": pickle.dumps(Trap()),
+    }
+    (tmp_path / "checkpoint.npz").write_bytes(damaged.get(damage, whole))
+
+    assert search(tmp_path, "ghz3", "random", steps=200) == search(
+        tmp_path / "b", "ghz3", "random", steps=200
+    )
+    assert "was set aside" in caplog.text
+    assert (tmp_path / "checkpoint.npz.unusable1").read_bytes() == damaged.get(damage, whole)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_a_full_disk_harms_no_earlier_result_and_leaves_no_part_of_a_new_one(tmp_path, monkeypatch):
+    earlier = search(tmp_path, "ghz3", "random", steps=100)
+    files, write = sorted(tmp_path.iterdir()), pq.write_table
+
+    def fill_up(table, path, **options):
+        write(table, path, **options)
+        if "episodes" in path.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(pq, "write_table", fill_up)
+    with pytest.raises(QarenaError, match="No space left"):
+        search(tmp_path, "ghz3", "random", steps=200)
+    assert (records(tmp_path), sorted(tmp_path.iterdir())) == (earlier, files)

@@ -1,0 +1,62 @@
+"""Short ways to set up a search."""
+
+import subprocess
+import sys
+
+import pandas as pd
+
+from qarena.agents import Search
+from qarena.agents.ledger import Ledger
+from qarena.config.hardware import NOISE_MODELS
+from qarena.config.run import RunSettings, full_agent_settings
+from qarena.runs.search import load_task, make_agent, run_search
+from qarena.tasks.loading import make_task
+from qarena.tasks.naming import task_settings
+
+LEARNERS = ["dqn", "ddqn", "dueling-dqn", "dqn-per", "dqn-rank", "a2c", "a3c", "ppo", "tppo"]
+
+
+def settings_of(
+    task, agent, *, steps, seed=0, noise="none", environment=None, episodes=None, **agent_settings
+):
+    return RunSettings(
+        task=task,
+        noise=noise,
+        agent=agent,
+        seed=seed,
+        steps=steps,
+        episodes=episodes,
+        task_settings=task_settings(task, {}),
+        noise_settings=NOISE_MODELS[noise],
+        agent_settings=full_agent_settings(agent, agent_settings),
+        environment=environment or {},
+    )
+
+
+def search(folder, task, agent, *, device="cpu", **options):
+    run = settings_of(task, agent, **options)
+    run_search(run, load_task(run), folder, device=device)
+    return records(folder)
+
+
+def records(folder):
+    """A run's summary, episodes and circuit, without the times."""
+    summary, episodes = (pd.read_parquet(folder / f"{name}.parquet") for name in ("summary", "episodes"))
+    timeless = summary.drop(columns=["seconds", "seconds_per_episode"]).fillna(-1)
+    return (
+        timeless.iloc[0].to_dict(),
+        episodes.drop(columns="seconds").to_dict("list"),
+        (folder / "best.qasm").read_text(),
+    )
+
+
+def agent_on(task, name, *, steps=10_000, **settings):
+    task = make_task(task) if isinstance(task, str) else task
+    return make_agent(
+        name, Search(task, Ledger(task.threshold, steps=steps, episodes=None), seed=0), settings
+    )
+
+
+def qarena(*arguments, cwd=None):
+    command = [sys.executable, "-m", "qarena", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)

@@ -1,0 +1,127 @@
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from qarena.config.run import file_hash
+from qarena.config.tasks import ELECTRONIC_KINDS
+from qarena.errors import QarenaError
+from qarena.experiment import Experiment, by_task
+from qarena.fingerprint import code_hash
+from qarena.jobs import import_from_here
+
+import_from_here()
+try:
+    settings = Experiment.parse(config)
+except QarenaError as error:
+    print(f"error in the config: {error}", file=sys.stderr, flush=True)
+    os._exit(1)  # Snakemake would add a traceback to any exception, SystemExit included
+
+HOME = Path(workflow.basedir)
+RESULTS = f"results/{settings.name}"
+RUN = f"{RESULTS}/runs/{{task}}/{{noise}}/{{agent}}/seed{{seed}}"
+CONDA = str(HOME / "envs" / "qarena.yaml")
+CONDA_LLM = str(HOME / "envs" / "qarena-llm.yaml")
+
+# A conda environment holds the pins, and takes qarena itself from here.
+if (HOME / "src").is_dir():
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HOME / "src"), os.environ.get("PYTHONPATH")]))
+
+
+wildcard_constraints:
+    task="[^/]+",
+    noise="[^/]+",
+    agent="[^/]+",
+    seed="0|[1-9][0-9]*",
+
+
+def script_hash(name):
+    return code_hash(HOME / "workflow" / "scripts" / name)
+
+
+def warm_kernels():
+    """Compile once, so that parallel jobs do not all compile at the same time."""
+    if "search" in settings.suites and not settings.allow_missing:
+        subprocess.run([sys.executable, "-m", "qarena.simulation.warm"], check=False)
+
+
+def gpu_partition(gpus):
+    return (gpus and settings.cluster.gpu_partition) or ""
+
+
+def growing(limits):
+    """A resource by task, which grows with each retry."""
+    return lambda wildcards, attempt: by_task(limits, wildcards.task, wildcards.noise) * attempt
+
+
+@functools.lru_cache(maxsize=None)
+def run_slice(task, noise, agent, seed):
+    run = settings.run(task, noise, agent, seed)
+    return {"settings": run.model_dump_json(), "config_hash": run.config_hash, "code_hash": run.code_hash}
+
+
+def run_folder(task, noise, agent, seed):
+    return RUN.format(task=task, noise=noise, agent=agent, seed=seed)
+
+
+def hamiltonian_slice(wildcards):
+    task = settings.task(wildcards.task)
+    return {"settings": task.electronic(), "contents": file_hash(task.file)}
+
+
+def hamiltonians_of(tasks):
+    electronic = [task for task in tasks if settings.task(task).kind in ELECTRONIC_KINDS]
+    return {task: f"{RESULTS}/hamiltonians/{task}.parquet" for task in electronic}
+
+
+def hamiltonian_file(wildcards):
+    return list(hamiltonians_of([wildcards.task]).values())
+
+
+def summaries(wildcards):
+    files = [f"{run_folder(*run)}/summary.parquet" for run in settings.runs]
+    return [file for file in files if not settings.allow_missing or os.path.exists(file)]
+
+
+def expected_runs(wildcards):
+    return {run_folder(*run): run_slice(*run[:3], str(run[3]))["config_hash"] for run in settings.runs}
+
+
+def baseline_slice(wildcards):
+    """One run of the task for each noise and seed, less what concerns an agent."""
+    noises = [noise for task, noise in settings.conditions if task == wildcards.task]
+    runs = [settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds]
+    contents = file_hash(settings.task(wildcards.task).file)
+    return {"runs": [run.model_copy(update={"steps": None, "episodes": None}).model_dump_json() for run in runs], "contents": contents}
+
+
+def searched_tasks():
+    """With `allow_missing`, a task that has no finished run may be the reason, so nothing is built for it."""
+    finished = {Path(file).parts[-5] for file in summaries(None)}
+    return [task for task in settings.tasks if task in finished]
+
+
+def in_report(path, caption, subcategory, labels, **options):
+    caption = str(HOME / "workflow" / "report" / f"search_{caption}.rst")
+    return report(path, caption=caption, category="Circuit search", subcategory=subcategory, labels=labels, **options)
+
+
+def table_files(names):
+    """Each table as Parquet, LaTeX and CSV, the last marked for `snakemake --report`."""
+    plain = expand(f"{RESULTS}/tables/{{name}}.{{suffix}}", name=names, suffix=["parquet", "tex"])
+    return plain + [in_report(f"{RESULTS}/tables/{name}.csv", name, "Tables", {"table": name}) for name in names]
+
+
+def finished_suites():
+    """With `allow_missing`, circuit search reports what it has, and another suite only if it is whole."""
+    return [
+        suite
+        for suite in settings.suites
+        if not settings.allow_missing
+        or (searched_tasks() if suite == "search" else all(map(os.path.exists, SUITE_OUTPUTS[suite])))
+    ]
+
+
+def threads_of(agent):
+    return settings.agent_settings.get(agent, {}).get("workers", 3) if agent == "a3c" else 1

@@ -1,0 +1,32 @@
+rule baseline_circuits:
+    input:
+        hamiltonian_file,
+    output:
+        f"{RESULTS}/baselines/{{task}}.parquet",
+    log:
+        f"{RESULTS}/logs/baselines/{{task}}.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        task=baseline_slice,
+        code=script_hash("baselines.py"),
+    script:
+        "../scripts/baselines.py"
+
+
+rule pruned_circuits:
+    input:
+        runs=f"{RESULTS}/tables/runs.parquet",
+        hamiltonians=list(hamiltonians_of(searched_tasks()).values()),
+    output:
+        f"{RESULTS}/pruned.parquet",
+    log:
+        f"{RESULTS}/logs/pruning.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=script_hash("prune.py"),
+    script:
+        "../scripts/prune.py"

@@ -1,0 +1,11 @@
+import json
+
+import yaml
+
+from qarena.jobs import logged
+from qarena.provenance import provenance
+from qarena.storage.atomic import write_text
+
+with logged(snakemake.log[0]):
+    write_text(snakemake.output.config, yaml.safe_dump(snakemake.params.config, sort_keys=False))
+    write_text(snakemake.output.facts, json.dumps(provenance(every_package=True), indent=2) + "\n")

@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from qarena.analysis.search.tables import write_rankings
+from qarena.config.ranking import RankingSettings
+from qarena.jobs import logged
+
+with logged(snakemake.log[0]):
+    write_rankings(Path(snakemake.params.root), RankingSettings.parse(snakemake.params.ranking))

@@ -1,0 +1,23 @@
+import signal
+
+# SLURM's warning may come while the imports still run, and would end the job.
+signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+
+if __name__ == "__main__":  # A3C's workers may import this file again
+    from pathlib import Path
+
+    from qarena.config.run import RunSettings
+    from qarena.jobs import logged
+    from qarena.runs.progress import ProgressLog
+    from qarena.runs.search import load_task, run_search
+
+    with logged(snakemake.log[0]):
+        run = RunSettings.model_validate_json(snakemake.params.run["settings"])
+        run_search(
+            run,
+            load_task(run, *snakemake.input),
+            Path(snakemake.output.summary).parent,
+            device=snakemake.resources.device,
+            checkpoint_seconds=snakemake.resources.checkpoint_seconds,
+            report=ProgressLog(run),
+        )
