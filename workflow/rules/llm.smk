@@ -48,10 +48,10 @@ rule llm_ask_endpoint:
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
+        device="cpu",
     params:
         job=lambda wildcards: llm_job(wildcards.model),
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
-        device="cpu",
         allow_unconfined=settings.llm.allow_unconfined,
         code=script_hash("llm_ask.py"),
     script:
@@ -75,10 +75,10 @@ rule llm_ask_local:
         slurm_partition=gpu_partition(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
+        device=settings.device,
     params:
         job=lambda wildcards: llm_job(wildcards.model),
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
-        device=settings.device,
         allow_unconfined=settings.llm.allow_unconfined,
         code=script_hash("llm_ask.py"),
     script:
@@ -104,10 +104,10 @@ rule llm_finetune:
         slurm_partition=gpu_partition(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
+        device=settings.device,
     params:
         job=lambda wildcards: llm_job(wildcards.model, wildcards.algorithm),
         adapter=lambda wildcards: f"{LLM}/adapters/{wildcards.model}/{wildcards.algorithm}",
-        device=settings.device,
         allow_unconfined=settings.llm.allow_unconfined,
         code=script_hash("llm_finetune.py"),
     script:

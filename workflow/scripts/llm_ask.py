@@ -13,5 +13,5 @@ with logged(snakemake.log[0]), Verifier(allow_unconfined=params.allow_unconfined
         ModelSettings.parse(params.job["model"]),
         QuestionSettings.parse(params.job["questions"]),
     )
-    attempts = ask(model, questions, Path(params.journal), verifier, params.device)
+    attempts = ask(model, questions, Path(params.journal), verifier, snakemake.resources.device)
     write_attempts(attempts, snakemake.output[0], {"config_hash": settings_hash(params.job), **params.job})

@@ -15,6 +15,12 @@ with logged(snakemake.log[0]), Verifier(allow_unconfined=params.allow_unconfined
         QuestionSettings.parse(params.job["questions"]),
     )
     adapter = Path(params.adapter)
-    finetune(model, snakemake.wildcards.algorithm, questions, adapter, params.device)
-    attempts = ask(model.with_adapter(adapter), questions, adapter / "journal.jsonl", verifier, params.device)
+    finetune(model, snakemake.wildcards.algorithm, questions, adapter, snakemake.resources.device)
+    attempts = ask(
+        model.with_adapter(adapter),
+        questions,
+        adapter / "journal.jsonl",
+        verifier,
+        snakemake.resources.device,
+    )
     write_attempts(attempts, snakemake.output[0], {"config_hash": settings_hash(params.job), **params.job})
