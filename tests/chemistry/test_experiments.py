@@ -181,6 +181,9 @@ def test_a_change_to_a_built_in_experiment_keeps_its_other_keys():
     [
         ({"experiments": ["watr"]}, "the nearest is 'water'"),
         ({"experiments": ["h2", "h2"]}, "lists 'h2' twice"),
+        ({"seeds": [1, 1]}, "seeds lists 1 twice"),
+        ({"seeds": [-1]}, "seeds.0: must be greater than or equal to 0"),
+        ({"seeds": [True]}, "seeds.0: must be a valid integer"),
         (
             {"definitions": {"../x": {"environment": "Dissociation"}}},
             "must match pattern|should match pattern",

@@ -1,6 +1,15 @@
-from qarena.runs.chemistry.experiment import training_settings
+from qarena.runs.chemistry.experiment import check_experiments, training_settings
+
+try:
+    check_experiments(settings.chemistry)
+except QarenaError as error:
+    print(f"error in the config: {error}", file=sys.stderr, flush=True)
+    os._exit(1)  # as in common.smk, to spare the user a traceback
 
 CHEMISTRY = {name: settings.chemistry.definitions[name] for name in settings.chemistry.experiments}
+CHEMISTRY_SEEDS = list(settings.chemistry.seeds or settings.seeds)
+# The VQE runs on the CPU and the networks are small, so `device: auto` does not queue for a GPU.
+CHEMISTRY_GPUS = int(settings.device == "cuda")
 CHEMISTRY_RUN_FILES = ["summary.parquet", "episodes.parquet", "paths.parquet"]
 CHEMISTRY_TABLES = ["chemistry", "chemistry_quartiles", "chemistry_curves", "chemistry_paths"]
 CHEMISTRY_OUTPUTS = [
@@ -10,7 +19,7 @@ CHEMISTRY_OUTPUTS = [
 CHEMISTRY_RUNS = [
     f"{RESULTS}/chemistry/{name}/seed{seed}/{file}"
     for name in CHEMISTRY
-    for seed in settings.seeds
+    for seed in CHEMISTRY_SEEDS
     for file in CHEMISTRY_RUN_FILES
 ]
 
@@ -30,6 +39,9 @@ rule chemistry_train:
     conda:
         CONDA
     resources:
+        gpu=CHEMISTRY_GPUS,
+        slurm_partition=gpu_partition(CHEMISTRY_GPUS),
+        slurm_extra="'--signal=USR1@120'",
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
         # Resources, unlike params, do not make a finished run stale when they change.
@@ -66,7 +78,7 @@ rule chemistry_tables:
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:
         experiments={name: experiment.model_dump(mode="json") for name, experiment in CHEMISTRY.items()},
-        seeds=list(settings.seeds),
+        seeds=CHEMISTRY_SEEDS,
         code=script_hash("chemistry_tables.py"),
     script:
         "../scripts/chemistry_tables.py"

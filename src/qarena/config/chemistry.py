@@ -14,6 +14,7 @@ RESIDUAL_BOUND = 1.6e-3
 Algorithm = Literal["a2c", "ddpg", "dqn", "ppo", "sac", "td3"]
 Reward = Literal["barrier", "energy_drop", "energy_gradient", "exploration", "zero"]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]{1,40}$")]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 
 class SolverSettings(Settings):
@@ -143,6 +144,8 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 class ChemistrySettings(Settings):
     experiments: tuple[str, ...] = Field(("paper", "h2"), min_length=1)
     """The experiments to run, each once for every seed."""
+    seeds: tuple[Seed, ...] | None = Field(default=None, min_length=1)
+    """The seeds of this suite. With null, the top-level `seeds`."""
     definitions: dict[Name, Experiment] = Field(default_factory=dict, validate_default=True)
     """Your own experiments by name, and changes to the built-in ones, which are merged key by key."""
     checkpoint_seconds: int = Field(default=300, ge=1)
@@ -156,6 +159,7 @@ class ChemistrySettings(Settings):
     @model_validator(mode="after")
     def _check_experiments(self) -> Self:
         _refuse_repeats("experiments", self.experiments)
+        _refuse_repeats("seeds", self.seeds or ())
         for name in self.experiments:
             if name not in self.definitions:
                 raise unknown("experiment", name, self.definitions)
@@ -168,7 +172,7 @@ def _merged(base: Any, changes: Any) -> Any:
     return changes
 
 
-def _refuse_repeats(key: str, values: tuple[str, ...]) -> None:
+def _refuse_repeats(key: str, values: tuple[object, ...]) -> None:
     for value in values:
         if values.count(value) > 1:
             raise InputError(f"{key} lists {value!r} twice")

@@ -44,19 +44,18 @@ def run_experiment(
     out, device, config_hash = Path(out), resolve_device(device), run_hash(experiment, seed)
     job = _Job(experiment, seed, device)
     agents = [(experiment.algorithm, reward) for reward in experiment.rewards]
+    agents += [(control, "") for control in experiment.controls]
     checkpointer = Checkpointer(
         out / "checkpoint.npz", config_hash=config_hash + code_hash(__name__), interval=checkpoint_seconds
     )
     torch.set_num_threads(1)
-    torch.distributions.Distribution.set_default_validate_args(
-        False
-    )  # a tenth of the time, on these networks
+    # On such small networks, these checks take a tenth of the time.
+    torch.distributions.Distribution.set_default_validate_args(False)
     with checkpointer, threadpool_limits(1):
         saved = checkpointer.load() or {}
         job.rows = saved.get("rows", job.rows)
-        for agent, reward in [*agents, *((name, "") for name in experiment.controls)][
-            len(job.rows["summary"]) :
-        ]:
+        finished = len(job.rows["summary"])
+        for agent, reward in agents[finished:]:
             if reward:
                 job.train(reward, saved.pop("training", None), checkpointer.poll)
             else:
@@ -101,9 +100,8 @@ class _Job:
         episodes: list[list[Any]] = []
         env = Recorder(make_env(self.experiment, cache=cache), episodes)
         policy = None if agent == "bfgs" else control_policy(agent, env.action_space, self.seed)
-        budget = (
-            min(self.experiment.steps, _CONTROL_STEPS) if self.experiment.environment == "Dissociation" else 0
-        )
+        has_quartiles = self.experiment.environment == "Dissociation"
+        budget = min(self.experiment.steps, _CONTROL_STEPS) if has_quartiles else 0
         while policy and steps < budget:
             steps += play(env, policy, env.reset(seed=None if steps else self.seed)[0])
         name = {"agent": agent, "reward": ""}
