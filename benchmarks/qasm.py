@@ -14,11 +14,13 @@ HEADER = 'OPENQASM 3.0;\ninclude "stdgates.inc";\nqubit[12] q;\n'
 DOUBLING = "".join(f"gate g{k + 1} a {{ g{k} a; g{k} a; }}" for k in range(40))
 HOSTILE = {
     "size": "x q[0];\n" * 1_100_000,
+    "operations": "x q;" * 1_100_000,
     "nesting": f"rx({'(' * 10**6}1{')' * 10**6}) q[0];",
     "qubits": "qubit[1000000000] r;",
     "doubling definitions": "gate g0 a { x a; }" + DOUBLING,
     "nested loops": "for int i in [0:99999] { for int j in [0:99999] { x q[0]; } }",
     "counting loop": "for int i in [0:10 ** 9] { rx(i) q[i % 12]; }",
+    "nested counting loops": "for int i in [0:9999] { for int j in [0:9999] { rx(i + j) q[j % 12]; } }",
     "endless loop": "while (true) { x q[0]; }",
     "endless modifiers": "while (true) { ctrl @ inv @ x q[0], q[1]; }",
     "doubling recursion": "def f(int k) { if (k > 0) { f(k - 1); f(k - 1); } } f(40);",

@@ -142,6 +142,12 @@ def test_conditions(test, expected):
         )
 
 
+def test_a_measurement_that_is_not_stored_gets_a_last_bit_in_qiskit():
+    circuit = qasm.loads("qubit[2] q; measure q[1]; bit c; c = measure q[0];")
+    places = [[circuit.find_bit(bit).index for bit in (*each.qubits, *each.clbits)] for each in circuit.data]
+    assert places == [[1, 1], [0, 0]]
+
+
 def test_version_2():
     parsed = qasm.parse(
         'OPENQASM 2.0; include "qelib1.inc"; qreg input[2]; creg c[2]; opaque box_ a;'

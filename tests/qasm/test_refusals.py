@@ -104,6 +104,7 @@ PAST_LIMITS = {
     "power": ("unrolled gates", "gate g a { x a; } pow(1000000000) @ g q[0];"),
     "loop": ("unrolled gates", "for int i in [0:10 ** 30] { x q[0]; }"),
     "nested loops": ("operations", "for int i in [0:2000] { for int j in [0:2000] { x q[0]; } }"),
+    "statements": ("operations", "x q;" * (qasm.LIMITS["operations"] + 1)),
     "counting loop": ("unrolling steps", "for int i in [0:10 ** 9] { rx(i) q[0]; }"),
     "endless loop": ("unrolling steps", "while (true) { }"),
     "array": ("unrolling steps", "array[int, 100000, 100000] a;"),
@@ -124,6 +125,10 @@ def test_a_program_past_a_limit_is_refused_by_name(case):
 def test_long_plain_programs_are_within_the_limits():
     assert len(qasm.parse(START + "inv @ rx(1 + 1) q[0];" * 32_000).ops) == 32_000
     assert qasm.parse(START + f"rx({'1+' * 5000}1) q[0];").ops[0].params == (5001,)
+
+
+def test_a_long_loop_that_is_left_early_is_within_the_limits():
+    assert len(qasm.parse(START + "for int i in [0:10 ** 9] { if (i == 3) break; x q[i]; }").ops) == 3
 
 
 def test_parsing_loads_no_qiskit():

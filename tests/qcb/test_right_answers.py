@@ -65,6 +65,12 @@ QASM = {
         ),
         True,
     ),
+    "a measurement that is not stored": (
+        "design/simon/n3",
+        "qubit[6] q; bit[3] c; h q[0:2]; Oracle q; measure q[3:5]; h q[0:2]; c = measure q[0:2];",
+        None,
+    ),
+    "measurements with no bits": (BV, f"{UNMEASURED} measure q[0:2];", True),
     "final measurement": (
         "design/ghz/n3",
         "qubit[3] q; bit[3] c; h q[2]; cx q[2], q[0]; cx q[0], q[1]; c = measure q;",

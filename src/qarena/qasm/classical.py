@@ -9,7 +9,7 @@ from qarena.qasm.builder import Builder
 from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 from qarena.qasm.evaluator import Variable, as_number, describe, elements, inclusive
 from qarena.qasm.expressions import Type
-from qarena.qasm.program import Condition, Register
+from qarena.qasm.program import Condition, Op, Register
 from qarena.qasm.symbolic import Symbol, Symbolic
 from qarena.qasm.tokens import Node
 from qarena.qasm.values import Clbits, Measurement, Qubits, Wires, Word
@@ -171,7 +171,10 @@ class ClassicalBuilder(Builder):
 
     def _drop(self, value: Any) -> None:
         if isinstance(value, Measurement):
-            self.measure(value, self.new_clbits(len(value.qubits.indices), lone=False))
+            if self.routine == "gate":
+                raise QasmError("a gate's body cannot hold bits or measurements; use 'def'")
+            self.spend(len(value.qubits.indices))
+            self.emit([Op("measure", (qubit,), conditions=self.conditions) for qubit in value.qubits.indices])
 
     def block(self, statements: list[Node], scope: dict[str, Variable] | None = None) -> Jump | None:
         self.scopes.append({} if scope is None else scope)
@@ -207,7 +210,7 @@ class ClassicalBuilder(Builder):
             raise QasmUnsupportedError(f"{jump.word!r} cannot depend on a measurement")
         self.conditions = outer
 
-    def for_loop(self, declared: Type | None, name: str, over: Node, body: Node) -> Jump | None:
+    def for_loop(self, declared: Type | None, name: str, over: Node, body: Node, jumps: bool) -> Jump | None:
         values, count = self._loop_values(self.run(over))
         scalar = None if declared is None else self.scalar_type(declared)
         for done, value in enumerate(values, start=1):
@@ -224,6 +227,8 @@ class ClassicalBuilder(Builder):
                 self.spend((len(self.ops) - first_op) // 8)
                 self.emit(self.ops[first_op:], count - done)
                 break
+            if not jumps and 2 * (count - done) > self.steps_left:
+                self.spend(2 * count)  # the passes that are left cannot fit, so refuse now
         return None
 
     def _loop_values(self, over: Any) -> tuple[Iterable[Any], int]:

@@ -33,7 +33,9 @@ def read(text: str, includes: Mapping[str, str]) -> Program:
         raise error.locate(source.text, at, source.name) from None
     if not interpreter.statements_read:
         raise QasmError("the program is empty").locate(text, 0, None)
-    return interpreter.program()
+    program = interpreter.program()
+    # With no bits at all, `measure q;` can only be meant as the output.
+    return program if program.num_clbits else program.recorded()
 
 
 class Interpreter(ClassicalBuilder):
@@ -63,6 +65,8 @@ class Interpreter(ClassicalBuilder):
     def file(self, name: str | None, text: str) -> None:
         if len(text) > LIMITS["size"]:
             raise past_limit("size", f"the file has {len(text):,} characters").locate(text, 0, name)
+        if (count := text.count(";")) > LIMITS["operations"]:
+            raise past_limit("operations", f"the file has {count:,} statements").locate(text, 0, name)
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.open_files.append(Parser(Source(name, text), self.version, self.liberty))
         self._stream(self.open_files[-1], closing="")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qarena.qasm.errors import QasmError
+from qarena.qasm.errors import LIMITS, QasmError, past_limit
 from qarena.qasm.symbolic import Symbolic
 
 if TYPE_CHECKING:
@@ -47,9 +47,14 @@ class Op(NamedTuple):
     power: float = 1
     """From `pow(k) @` and `inv @`. An int whenever it is whole."""
     clbits: tuple[int, ...] = ()
-    """The bit that a measurement writes."""
+    """The bit that a measurement writes, if its result is kept."""
     conditions: tuple[Condition, ...] = ()
     """The operation runs only if all of these hold when it is reached."""
+
+    @property
+    def drops_result(self) -> bool:
+        """Whether this is a measurement into no bit, as in `measure q;`."""
+        return self.name == "measure" and not self.clbits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,6 +136,16 @@ class Program:
         numbers = {name: as_angle(value) for name, value in values.items()}
         return replace(self, ops=_bind(self.ops, numbers), inputs=inputs)
 
+    def recorded(self) -> "Program":
+        """The program with a new bit, after the others, for each measurement whose result is dropped."""
+        ops, count = list(self.ops), self.num_clbits
+        for place, op in enumerate(ops):
+            if op.drops_result:
+                ops[place], count = op._replace(clbits=(count,)), count + 1
+        if count > LIMITS["bits"]:
+            raise past_limit("bits", "the program has too many measurements that are not stored")
+        return replace(self, ops=ops, num_clbits=count)
+
     def expand(self, keep: Callable[[Gate], bool] | None = None) -> Iterator[Op]:
         """See `expand`."""
         return expand(self.ops, keep)
@@ -139,7 +154,7 @@ class Program:
         """The circuit. A custom gate keeps its name, and has its definition unless `opaque(gate)`."""
         from qarena.qasm.to_qiskit import convert
 
-        return convert(self, opaque)
+        return convert(self.recorded(), opaque)
 
 
 def expand(ops: Iterable[Op], keep: Callable[[Gate], bool] | None = None) -> Iterator[Op]:

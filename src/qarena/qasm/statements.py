@@ -30,6 +30,7 @@ class Parser(ExpressionParser):
         super().__init__(source, version)
         self._report = liberty
         self._in_gate = False
+        self._jumps = 0
 
     def statement(self) -> Node:
         # An annotation runs to the end of its line.
@@ -249,7 +250,8 @@ class Parser(ExpressionParser):
             self.expect("]")
         else:
             values = self.expression()
-        return self.node("for_loop", at, declared, name, values, self._body())
+        jumps, body = self._jumps, self._body()
+        return self.node("for_loop", at, declared, name, values, body, self._jumps > jumps)
 
     def _while(self, at: int) -> Node:
         self.take()
@@ -257,6 +259,7 @@ class Parser(ExpressionParser):
 
     def _jump(self, at: int) -> Node:
         word = self.take()
+        self._jumps += word != "continue"
         return self._ended(
             "jump", at, word, self.expression() if word == "return" and self.token != ";" else None
         )

@@ -73,7 +73,7 @@ def _with_classical_channel(ops: Sequence[Op]) -> Iterator[Op]:
         if op.name != "barrier" and carriers.intersection(op.qubits):
             carriers.update(set(op.qubits) - {BOB})
             if BOB in op.qubits:
-                yield from (Op("measure", (qubit,), clbits=(-1,)) for qubit in op.qubits if qubit != BOB)
+                yield from (Op("measure", (qubit,)) for qubit in op.qubits if qubit != BOB)
         yield op
 
 

@@ -87,6 +87,8 @@ def serve(channel: Channel) -> None:
 
 def _circuit(qasm: str, includes: Mapping[str, str], hidden: Sequence[str]) -> qiskit.QuantumCircuit:
     program = parse(qasm, includes=includes)
+    # The verifier's copy still makes these measurements. Here their bits would get into the counts.
+    program = replace(program, ops=[op for op in program.ops if not op.drops_result])
     if hidden and sum(abs(op.power) for op in program.ops) > MAX_SHOWN_GATES:
         ops = list(_in_blocks(program.ops))
         program = replace(program, ops=ops, gates=(*program.gates, *(op.gate for op in ops if op.gate)))

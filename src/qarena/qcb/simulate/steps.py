@@ -117,7 +117,7 @@ class Circuit:
         if name in ("measure", "reset") and op.conditions:
             raise TooCostly(f"a {name} under a condition is not simulated")
         if name == "measure":
-            self.bits[op.clbits[0]] = self.wires[op.qubits[0]]
+            self.bits.update(dict.fromkeys(op.clbits, self.wires[op.qubits[0]]))
             self._measured.add(self.wires[op.qubits[0]])
         elif name == "reset":
             self._measured.discard(self.wires[op.qubits[0]])
