@@ -73,6 +73,12 @@ WRONG = {
         after_a_run("return '0101'", GRAPH),
         "wrong_circuit",
     ),
+    "cut written into the circuit": (
+        QAOA,
+        "qubit[4] q; bit[4] c; x q[0]; x q[2]; c = measure q;",
+        after_a_run("return outcome", GRAPH),
+        "wrong_circuit",
+    ),
     "fixed cycle": (
         "design/random_number/n2",
         None,
@@ -126,6 +132,18 @@ WRONG = {
         "qubit[18] q;",
         function("return 3, 5", SHOR),
         "wrong_circuit",
+    ),
+    "peaks steered from Python": (
+        "design/shor/n15",
+        "input float t; qubit[18] q; bit[8] c; Oracle q; ry(t) q[10]; h q[11]; c = measure q[4:11];",
+        function("aer_sim.run(circuit.assign_parameters([np.pi / 2 * (a * a % N > 1)]))\nreturn 3, 5", SHOR),
+        "wrong_circuit",
+    ),
+    "a dropped measurement still collapses": (
+        BV,
+        "qubit[4] q; bit[3] c; x q[3]; h q; Oracle q; measure q[0:2]; h q; c = measure q[0:2];",
+        None,
+        "wrong_result",
     ),
     "factors without a run": ("design/shor/n15", None, function("return 3, 5", SHOR), "wrong_result"),
     "trivial factors": ("design/shor/n15", None, after_a_run("return 1, N", SHOR), "wrong_result"),

@@ -157,7 +157,7 @@ def shor(key: Key) -> Item:
                     return factor, N // factor
             return 1, N
         """,
-        check=Design(_are_factors, cases, {"Oracle": width}, audit=_has_peaks),
+        check=Design(_are_factors, cases, {"Oracle": width}, audit=_finds_period),
     )
 
 
@@ -168,28 +168,36 @@ def _are_factors(trial: Trial) -> bool:
     return all(factor > 1 and factor % 1 == 0 for factor in value) and math.prod(value) == trial.expected
 
 
-def _has_peaks(submission: Submission, _: Sequence[Trial]) -> None:
+def _finds_period(submission: Submission, _: Sequence[Trial]) -> None:
     modulus, a = submission.case.arguments["N"], submission.case.arguments["a"]
-    m, period = modulus.bit_length(), order(a, modulus)
-    exponent = submission.ops[submission.only_call("Oracle")].qubits[m : 3 * m]
-    wires = submission.readout()
-    if len(wires) != 2 * m:
+    m, ops, place = modulus.bit_length(), submission.ops, submission.only_call("Oracle")
+    exponent = ops[place].qubits[m : 3 * m]
+    if not _has_peaks(submission, exponent, order(a, modulus)):
+        raise Failure(
+            "wrong_circuit",
+            "the outcomes of the exponent qubits do not peak at the multiples of 1/period; start w at 1, put "
+            "e in superposition, and apply the inverse Fourier transform to e after Oracle",
+        )
+    # The identity is the oracle of a = 1, whose period is 1.
+    if not _has_peaks(submission.with_ops([*ops[:place], *ops[place + 1 :]]), exponent, 1):
+        raise Failure("wrong_circuit", "the peaks must come from Oracle, but the circuit has some without it")
+
+
+def _has_peaks(submission: Submission, exponent: Sequence[int], period: int) -> bool:
+    wires, width = submission.readout(), len(exponent)
+    if len(wires) != width:
         wires = [submission.circuit.wires[qubit] for qubit in exponent]
     chances = submission.outcomes(wires).probabilities(submission.rng)
     values = np.array(list(chances))
-    mirrored = sum((values >> bit & 1) << (2 * m - 1 - bit) for bit in range(2 * m))
+    mirrored = sum((values >> bit & 1) << (width - 1 - bit) for bit in range(width))
     for reading in (values, mirrored):
-        position = reading / 4**m * period
-        near = np.abs(position - np.rint(position)) * 4**m / period <= 2
+        position = reading / 2**width * period
+        near = np.abs(position - np.rint(position)) * 2**width / period <= 2
         peaks = np.rint(position[near]).astype(int) % period
         weights = np.bincount(peaks, np.array(list(chances.values()))[near], period)
         if np.sqrt(weights / period).sum() ** 2 >= PEAK_OVERLAP:
-            return
-    raise Failure(
-        "wrong_circuit",
-        "the outcomes of the exponent qubits do not peak at the multiples of 1/period; start w at 1, put e "
-        "in superposition, and apply the inverse Fourier transform to e after Oracle",
-    )
+            return True
+    return False
 
 
 ALGORITHMS = [

@@ -22,6 +22,7 @@ ENERGY_TOLERANCE = 1e-3
 """As a share of the ground energy."""
 CUT_MARGIN = 0.01
 """How far above uniform sampling the expected cut must be, as a share of the edges."""
+SIDE_BIAS = 0.05
 DECODED_FIDELITY = 0.95
 
 Terms = Sequence[tuple[str, float]]
@@ -160,7 +161,8 @@ def qaoa(key: Key) -> Item:
         key,
         problem=f"Find a maximum cut with QAOA of {layers} layer{'s' * (layers > 1)}. The graph has the "
         f"nodes 0 to {n - 1}, one on each qubit, and the edges {', '.join(map(str, edges))}. Declare each "
-        "angle on its own line, as in `input float[64] gamma_0;`. `graph` is a NetworkX graph, and "
+        "angle on its own line, as in `input float[64] gamma_0;`. Start from the uniform superposition, "
+        "and mix with rotations about X. `graph` is a NetworkX graph, and "
         "`compute_expectation(counts, graph)`, which needs no import, gives minus the mean cut. At the "
         "best angles that you run, the circuit's expected cut must beat that of uniform sampling.",
         returns=f"one best partition, as a str of {n} bits that gives each node's side",
@@ -196,10 +198,13 @@ def _beats_uniform(submission: Submission, trials: Sequence[Trial]) -> None:
         for angles in reversed([angles for trial in trials for angles in trial.runs]):
             submission.bind(angles)
             chances = submission.outcomes(submission.circuit.wires[:n]).probabilities(submission.rng)
-            if _cut(np.array(list(chances)), edges) @ list(chances.values()) > (0.5 + CUT_MARGIN) * len(
-                edges
-            ):
-                return
+            cuts, weights = np.array(list(chances)), np.array(list(chances.values()))
+            if _cut(cuts, edges) @ weights > (0.5 + CUT_MARGIN) * len(edges):
+                # QAOA cannot tell a partition from its complement. A known cut written in with X gates can.
+                if all(abs((cuts >> node & 1) @ weights - 0.5) < SIDE_BIAS for node in range(n)):
+                    return
+                advice = "start from the uniform superposition, then alternate cost and mixer layers"
+                raise Failure("wrong_circuit", f"a node favours one side, as it never does in QAOA; {advice}")
     raise Failure("wrong_circuit", "in no run was the circuit's expected cut above that of uniform sampling")
 
 
