@@ -25,3 +25,21 @@ cluster:
   gpu_partition: gpu
   minutes: {default: 20, h2o: 60, h2o-bohr: 60, h4: 60}
   memory_mb: {default: 3000, h2o: 4000, h2o-bohr: 4000, h4: 4000}
+
+chemistry:
+  experiments: [paper, h2]
+  seeds: [0, 1, 2, 3, 4]
+
+qcb:
+  algorithms: [design, oracle, random]
+  max_n: 6
+  per_size: 8
+  seed: 0
+  shards: 1
+
+# No model is named, so only the controls are scored. docs/language-models.md shows how to add one.
+llm:
+  tasks: [design, oracle, random]
+  max_n: 4
+  items: 3
+  models: {}

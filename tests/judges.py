@@ -63,14 +63,15 @@ def classifier_outputs(points, circuit, noise_model=None):
 def cost_of(instance, circuit, noise_model=None):
     """A circuit's cost, from nothing but a run's instance.parquet."""
     if "pauli" in instance:
-        operator = SparsePauliOp(list(instance["pauli"]), instance["coefficient"])
+        operator = SparsePauliOp(list(instance["pauli"]), instance["coefficient"].to_numpy())
         if noise_model is None:
             return Statevector(circuit).expectation_value(operator).real
         return final_state(circuit, noise_model).expectation_value(operator).real
     if "label" in instance:
         train = instance[instance["split"] == "train"]
         return np.mean((classifier_outputs(train, circuit, noise_model) - train["label"]) ** 2) / 2
-    values = (instance["real"] + 1j * instance["imag"]).to_numpy()
+    # A copy, because Aer conjugates a density matrix that is read-only.
+    values = (instance["real"] + 1j * instance["imag"]).to_numpy(copy=True)
     if "row" in instance:
         start = DensityMatrix(values.reshape(2**circuit.num_qubits, -1))
         return start.purity().real - np.sum(final_state(circuit, noise_model, start).probabilities() ** 2)

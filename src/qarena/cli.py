@@ -6,6 +6,7 @@ import typer
 
 from qarena.commands import llm, qcb, rank, search, workflow
 from qarena.errors import QarenaError
+from qarena.jobs import collect_garbage_rarely
 
 app = typer.Typer(
     help="Measure how well machines design quantum circuits.",
@@ -20,6 +21,7 @@ app.add_typer(qcb.app, name="qcb")
 
 
 def main() -> None:
+    collect_garbage_rarely()
     try:
         app()
     except QarenaError as error:

@@ -1,5 +1,7 @@
 """What every script of the workflow does around its work."""
 
+import atexit
+import gc
 import logging
 import sys
 import traceback
@@ -16,10 +18,17 @@ def import_from_here() -> None:
         sys.path.append(here)
 
 
+def collect_garbage_rarely() -> None:
+    """Collecting while PyTorch loads, and again at exit, would be a third of a short job's time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def logged(log: str | Path) -> Iterator[None]:
     """Send qarena's logging to the file `log`, and end on a `QarenaError` with its message alone."""
     import_from_here()
+    collect_garbage_rarely()
     handler = logging.FileHandler(log, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     terminal = logging.StreamHandler()

@@ -48,7 +48,8 @@ def test_both_checkers_pass(options):
 
 
 def test_importing_the_package_and_the_config_loads_no_heavy_library():
-    code = "import sys, qarena.experiment, qarena.cli; print({'torch', 'qiskit', 'numba', 'pyscf', 'pandas'} & set(sys.modules))"
+    heavy = {"torch", "qiskit", "numba", "pyscf", "pandas"}
+    code = f"import sys, qarena.experiment, qarena.cli; print({heavy} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "set()\n"
@@ -172,7 +173,7 @@ def test_the_moving_threshold():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"task": "h3"}, "nearest is 'h[24]'"),
+        ({"task": "beh2_bohr"}, "nearest is 'beh2-bohr'"),
         ({"noise": "papr"}, "nearest is 'paper'"),
         ({"optimizer": "bfgs"}, "nearest is 'optimiser'"),
         ({"reward": "fidelity"}, "needs a task with a target state"),

@@ -9,7 +9,10 @@ from qarena.tasks.loading import make_task
 
 OPERATOR = SparsePauliOp(["II", "IZ", "XY"], [-1.0, 0.25, -0.5])
 POINTS = [(0.5 + i, 10.25 - i % 3, "ab"[i % 2]) for i in range(12)]
-FCIDUMP = " &FCI NORB=2,NELEC=2,MS2=0,\n &END\n0.67 1 1 1 1\n0.18 2 1 2 1\n0.66 2 2 1 1\n0.7 2 2 2 2\n-1.25 1 1 0 0\n-0.47 2 2 0 0\n0.71 0 0 0 0\n"
+FCIDUMP = (
+    " &FCI NORB=2,NELEC=2,MS2=0,\n &END\n0.67 1 1 1 1\n0.18 2 1 2 1\n0.66 2 2 1 1\n0.7 2 2 2 2\n"
+    "-1.25 1 1 0 0\n-0.47 2 2 0 0\n0.71 0 0 0 0\n"
+)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 from judges import cost_of, random_circuit
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import SparsePauliOp, average_gate_fidelity
+from qiskit.transpiler import InstructionProperties
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 from searching import agent_on
@@ -77,6 +78,8 @@ def test_readout_error_and_shots_agree_with_aers_sampling():
 def test_a_target_gives_the_edges_the_entangler_and_each_gates_error(entangler):
     edges = [[0, 1], [2, 1], [2, 3], [3, 2], [3, 4]]
     backend = GenericBackendV2(5, basis_gates=["sx", "rz", entangler], coupling_map=edges, seed=4)
+    properties = InstructionProperties(duration=3e-7, error=0.01)
+    backend.target.update_instruction_properties(entangler, (2, 1), properties)
     task, chosen = make_task("vqls3", backend=backend, backend_qubits=[3, 2, 1], noise="backend"), [3, 2, 1]
     assert task.edges == ([(0, 1), (1, 0), (1, 2)] if entangler == "cx" else [(0, 1), (1, 2)])
     assert task.noise.readout.tolist() == [backend.target["measure"][qubit,].error for qubit in chosen]
@@ -119,7 +122,7 @@ def test_on_a_line_the_circuit_found_uses_only_its_edges(entangler):
     assert {
         abs(circuit.find_bit(a).index - circuit.find_bit(b).index) for a, b in (s.qubits for s in pairs)
     } == {1}
-    with pytest.raises(InputError, match="task.gates"):
+    with pytest.raises(InputError, match=r"task\.gates"):
         agent_on(agent.task, "anneal").search.evaluate([Gate(agent.task.entangler, 0, 2)])
 
 

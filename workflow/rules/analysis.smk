@@ -2,7 +2,9 @@ RUN_TABLES = ["runs", "missing"]
 RANKING_TABLES = ["ranking", "winners", "controls", "pairwise", "weights", "success", "noise", "runtime"]
 CIRCUIT_TABLES = ["classifier", "baselines", "pruned", "pareto", "shortest", "quoted"]
 SEARCH_FIGURES = ["ranking", "pairwise", "gates", "error", "sizes", "pareto"]
-SEARCH_TABLES = expand(f"{RESULTS}/tables/{{name}}.parquet", name=[*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES])
+SEARCH_TABLES = expand(
+    f"{RESULTS}/tables/{{name}}.parquet", name=[*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES]
+)
 SEARCH_OUTPUTS = [*SEARCH_TABLES, *expand(f"{RESULTS}/figures/search_{{name}}.png", name=SEARCH_FIGURES)]
 
 

@@ -26,7 +26,9 @@ CONDA_LLM = str(HOME / "envs" / "qarena-llm.yaml")
 
 # A conda environment holds the pins, and takes qarena itself from here.
 if (HOME / "src").is_dir():
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HOME / "src"), os.environ.get("PYTHONPATH")]))
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(HOME / "src"), os.environ.get("PYTHONPATH")])
+    )
 
 
 wildcard_constraints:
@@ -91,9 +93,14 @@ def expected_runs(wildcards):
 def baseline_slice(wildcards):
     """One run of the task for each noise and seed, less what concerns an agent."""
     noises = [noise for task, noise in settings.conditions if task == wildcards.task]
-    runs = [settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds]
+    runs = [
+        settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds
+    ]
     contents = file_hash(settings.task(wildcards.task).file)
-    return {"runs": [run.model_copy(update={"steps": None, "episodes": None}).model_dump_json() for run in runs], "contents": contents}
+    return {
+        "runs": [run.model_copy(update={"steps": None, "episodes": None}).model_dump_json() for run in runs],
+        "contents": contents,
+    }
 
 
 def searched_tasks():
@@ -104,13 +111,17 @@ def searched_tasks():
 
 def in_report(path, caption, subcategory, labels, **options):
     caption = str(HOME / "workflow" / "report" / f"search_{caption}.rst")
-    return report(path, caption=caption, category="Circuit search", subcategory=subcategory, labels=labels, **options)
+    return report(
+        path, caption=caption, category="Circuit search", subcategory=subcategory, labels=labels, **options
+    )
 
 
 def table_files(names):
     """Each table as Parquet, LaTeX and CSV, the last marked for `snakemake --report`."""
     plain = expand(f"{RESULTS}/tables/{{name}}.{{suffix}}", name=names, suffix=["parquet", "tex"])
-    return plain + [in_report(f"{RESULTS}/tables/{name}.csv", name, "Tables", {"table": name}) for name in names]
+    return plain + [
+        in_report(f"{RESULTS}/tables/{name}.csv", name, "Tables", {"table": name}) for name in names
+    ]
 
 
 def finished_suites():

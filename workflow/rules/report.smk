@@ -1,4 +1,9 @@
-SUITE_OUTPUTS = {"search": SEARCH_OUTPUTS, "chemistry": CHEMISTRY_OUTPUTS, "qcb": QCB_OUTPUTS, "llm": LLM_OUTPUTS}
+SUITE_OUTPUTS = {
+    "search": SEARCH_OUTPUTS,
+    "chemistry": CHEMISTRY_OUTPUTS,
+    "qcb": QCB_OUTPUTS,
+    "llm": LLM_OUTPUTS,
+}
 FINISHED_SUITES = finished_suites()
 REPORTED = [file for suite in FINISHED_SUITES for file in SUITE_OUTPUTS[suite]]
 
@@ -36,7 +41,9 @@ rule page:
         suites=FINISHED_SUITES,
         missing=[suite for suite in settings.suites if suite not in FINISHED_SUITES],
         demonstration=settings.demonstration,
-        code=code_hash("qarena.analysis.page", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)),
+        code=code_hash(
+            "qarena.analysis.page", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)
+        ),
     script:
         "../scripts/page.py"
 

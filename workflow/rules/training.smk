@@ -29,6 +29,7 @@ rule train:
         f"{RESULTS}/logs/train/{{task}}/{{noise}}/{{agent}}/seed{{seed}}.log",
     conda:
         CONDA
+    threads: lambda wildcards: threads_of(wildcards.agent)
     resources:
         gpu=lambda wildcards: settings.gpus(wildcards.agent),
         slurm_partition=lambda wildcards: gpu_partition(settings.gpus(wildcards.agent)),
@@ -38,7 +39,6 @@ rule train:
         # Resources, unlike params, do not make a finished run stale when they change.
         device=settings.device,
         checkpoint_seconds=settings.checkpoint_seconds,
-    threads: lambda wildcards: threads_of(wildcards.agent)
     params:
         run=lambda wildcards: run_slice(wildcards.task, wildcards.noise, wildcards.agent, wildcards.seed),
         code=script_hash("train.py"),

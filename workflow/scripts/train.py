@@ -6,12 +6,13 @@ signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 if __name__ == "__main__":  # A3C's workers may import this file again
     from pathlib import Path
 
-    from qarena.config.run import RunSettings
     from qarena.jobs import logged
-    from qarena.runs.progress import ProgressLog
-    from qarena.runs.search import load_task, run_search
 
     with logged(snakemake.log[0]):
+        from qarena.config.run import RunSettings
+        from qarena.runs.progress import ProgressLog
+        from qarena.runs.search import load_task, run_search
+
         run = RunSettings.model_validate_json(snakemake.params.run["settings"])
         run_search(
             run,

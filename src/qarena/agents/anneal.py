@@ -7,7 +7,7 @@ from typing import Any
 from qarena.agents.base import Agent
 from qarena.agents.search import Search
 from qarena.config.agents import AnnealSettings
-from qarena.simulation.gates import RY, Circuit, Gate, H
+from qarena.simulation.gates import CX, CZ, RY, Circuit, Gate, H
 from qarena.tasks.task import Evaluation
 
 Layout = list[tuple[Gate, float]]
@@ -24,6 +24,8 @@ class AnnealAgent(Agent):
         self.task = task = search.task
         self.random = random.Random(search.seed)  # several times faster than NumPy for single draws
         self.pairs, self.singles = task.gates[: len(task.edges)], task.gates[len(task.edges) :]
+        self.links = task.edges + ([(b, a) for a, b in task.edges] if task.entangler == CZ else [])
+        self.turn = RY if RY in task.problem.one_qubit_gates else H
         self.current = task.evaluate([])
         self.layout: Layout = []
         self.gate_cost = settings.gate_cost
@@ -33,9 +35,8 @@ class AnnealAgent(Agent):
         settings, ledger = self.settings, self.search.ledger
         phase = ledger.steps % settings.cycle / settings.cycle
         if phase == 0 and ledger.steps and not self.has_succeeded:
-            self.gate_cost = max(
-                self.gate_cost / 2, settings.gate_cost / 8
-            )  # the task needs a longer circuit
+            # The task needs a longer circuit than this cost allows.
+            self.gate_cost = max(self.gate_cost / 2, settings.gate_cost / 8)
         temperature = self.gate_cost * settings.hot * (settings.cold / settings.hot) ** phase
         layout = self.neighbour()
         gates, angles = [gate for gate, _ in layout], [angle for _, angle in layout]
@@ -62,9 +63,7 @@ class AnnealAgent(Agent):
             )
             if edit in ("insert", "fan"):
                 position = self.random.randint(0, len(layout))
-                layout[position:position] = [
-                    (gate, 0.0) for gate in (self._fan() if edit == "fan" else [self._gate()])
-                ]
+                layout[position:position] = self._fan() if edit == "fan" else [(self._gate(), 0.0)]
             else:
                 position = self.random.randrange(len(layout))
                 removed = layout.pop(position)
@@ -95,12 +94,20 @@ class AnnealAgent(Agent):
     def _gate(self) -> Gate:
         return self.random.choice(self.pairs if self.pairs and self.random.random() < 0.6 else self.singles)
 
-    def _fan(self) -> list[Gate]:
+    def _fan(self) -> Layout:
+        """A turn of one qubit, which CX gates spread to up to three more."""
         root = self.random.randrange(self.task.qubits)
-        gates, reached = [Gate(RY if RY in self.task.problem.one_qubit_gates else H, root)], {root}
+        fan, reached = [(Gate(self.turn, root), 0.0)], {root}
         for _ in range(self.random.randint(1, 3)):
-            onward = [gate for gate in self.pairs if gate.qubit in reached and gate.target not in reached]
+            onward = [(a, b) for a, b in self.links if a in reached and b not in reached]
             if onward:
-                gates.append(self.random.choice(onward))
-                reached.add(gates[-1].target)
-        return gates
+                control, target = self.random.choice(onward)
+                fan += self._cx(control, target)
+                reached.add(target)
+        return fan
+
+    def _cx(self, control: int, target: int) -> Layout:
+        if self.task.entangler == CX:
+            return [(Gate(CX, control, target), 0.0)]
+        turn, cz = Gate(self.turn, target), Gate(CZ, *sorted((control, target)))
+        return [(turn, -math.pi / 2), (cz, 0.0), (turn, math.pi / 2)]

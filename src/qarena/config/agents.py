@@ -23,7 +23,7 @@ class LearnerSettings(Settings):
     gamma: Annotated[float, Field(gt=0, le=1)] | None = None
     """The discount. By default the task's."""
     environments: PositiveInt = 16
-    """Environments stepped together (for A3C, by each worker). A small budget takes fewer."""
+    """Environments stepped together. A small budget takes fewer."""
 
 
 class ValueSettings(LearnerSettings):
@@ -35,13 +35,13 @@ class ValueSettings(LearnerSettings):
     """Steps before the first update."""
     update_every: PositiveInt = 8
     """Steps between updates."""
-    target_sync_every: PositiveInt = 500
+    target_sync_every: PositiveInt = 200
     """Steps between copies of the network to its target."""
     n_step: PositiveInt = 3
     """Rewards summed before the target network takes over."""
     final_epsilon: Fraction = 0.05
     """The lowest chance of a random action. It starts at 1."""
-    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
+    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.25
     """The share of the budget over which epsilon falls, linearly."""
     epsilon_decay: Fraction | None = None
     """If given, epsilon falls by this factor each step instead."""
@@ -55,6 +55,8 @@ class PrioritisedSettings(ValueSettings):
 
 
 class ActorCriticSettings(LearnerSettings):
+    environments: PositiveInt = 8
+    """Environments stepped together (for A3C, by each worker). A small budget takes fewer."""
     rollout_steps: PositiveInt = 5
     """Steps of each environment between updates."""
     entropy_weight: NonNegativeFloat = 0.01
@@ -68,11 +70,11 @@ class ActorCriticSettings(LearnerSettings):
 class A3CSettings(ActorCriticSettings):
     workers: PositiveInt = 3
     """Processes that update the shared network."""
-    environments: PositiveInt = 8
-    """Environments that each worker steps together."""
 
 
 class ProximalSettings(ActorCriticSettings):
+    environments: PositiveInt = 16
+    """Environments stepped together. A small budget takes fewer."""
     rollout_steps: Annotated[int, Field(ge=2)] = 32
     """Steps of each environment between updates."""
     epochs: PositiveInt = 4

@@ -80,4 +80,5 @@ def linear_cost(qubits: int, support: np.ndarray, coefficients: np.ndarray, cons
     """The constant plus an expectation value, for a circuit that starts from |0...0>."""
     start = np.zeros(4**qubits)
     start[products((0, 3), qubits)] = 1
-    return PauliCost(start, support, float(constant), np.array(coefficients), np.empty((0, 0)), np.empty(0))
+    no_features = np.empty((0, len(support)))
+    return PauliCost(start, support, float(constant), np.array(coefficients), no_features, np.empty(0))
