@@ -68,7 +68,7 @@ def test_a_fault_is_recorded_as_that_and_not_as_a_wrong_answer(server, run, resp
     assert graded[["qasm_syntax", "semantic", "passed", "bleu"]].isna().all(axis=None)
 
 
-def test_only_failed_requests_are_asked_again(server, run):
+def test_only_failed_requests_are_asked_again(server, run, caplog):
     three = GROVER.model_copy(update={"items": 3})
     server.script("an answer", (500, {}), server.completion("cut", "length"))
     assert run(three, retries=0, concurrency=1)["status"].tolist() == [
@@ -76,6 +76,7 @@ def test_only_failed_requests_are_asked_again(server, run):
         "request_failed",
         "truncated",
     ]
+    assert "1 of 3 requests failed" in caplog.text
     server.script("late")
     assert run(three)["text"].tolist() == ["an answer", "late", "cut"]
     assert run(three, max_tokens=9000)["text"].tolist() == ["an answer", "late", "late"]

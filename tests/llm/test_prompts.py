@@ -7,7 +7,6 @@ from qarena.commands.llm import app
 from qarena.config.llm import ItemSettings, LlmSettings, QuestionSettings
 from qarena.config.qcb import TASKS
 from qarena.errors import InputError
-from qarena.qcb.llm.attempts import file_attempts
 from qarena.qcb.llm.documents import Library
 from qarena.qcb.llm.prompts import choose_examples, choose_items, conversations, load_item
 from qarena.storage.parquet import read_table
@@ -55,6 +54,13 @@ def test_open_book_prompts_quote_the_passages_that_fit(tmp_path, verifier, caplo
     assert "paper.pdf: is not plain text" in caplog.text
 
 
+def test_ligatures_and_separate_accents_match_plain_words(tmp_path):
+    (tmp_path / "a.txt").write_text("The oracle \ufb02ips it.", encoding="utf-8")
+    (tmp_path / "b.txt").write_text("Schro\u0308dinger", encoding="utf-8")
+    library = Library(tmp_path)
+    assert [library.search(word, 1)[0][0] for word in ("flips", "Schr\u00f6dinger")] == ["a.txt", "b.txt"]
+
+
 def test_a_folder_without_text_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no text files"):
         Library(tmp_path)
@@ -78,12 +84,6 @@ def test_prompts_answered_elsewhere_are_scored(tmp_path, caplog):
     assert scores[columns].to_numpy().tolist() == [["mine", 0, 4, 2, 1, 1, 0.0], ["mine", 5, 4, 4, 0, 0, 1.0]]
     assert "line 10: not JSON" in caplog.text
     assert "line 11: item 'oracle/grover/n99'" in caplog.text
-
-
-def test_a_file_without_answers_is_refused(tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"id": "oracle/grover/n2/w01"}\n[1]')
-    with pytest.raises(InputError, match=r'(?s)no line has both.*line 2: needs an "id"'):
-        file_attempts(tmp_path / "a.jsonl")
 
 
 def test_evaluate_overwrites_no_other_results(tmp_path):

@@ -40,6 +40,13 @@ def served(log):
             server.terminate()
 
 
+def snakemake(folder, *arguments):
+    command = [sys.executable, "-m", "snakemake", "llm", "-s", SNAKEFILE, "-c1", "--configfile", "real.json"]
+    run = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr[-5000:]
+    return run.stdout + run.stderr
+
+
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     for module in ("transformers", "peft", "openai", "fastapi", "uvicorn"):
@@ -77,20 +84,7 @@ def results(tmp_path_factory):
         (folder / "real.json").write_text(
             json.dumps({"name": "real", "suites": ["llm"], "device": "cpu", "llm": llm})
         )
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "llm",
-            "-s",
-            SNAKEFILE,
-            "--cores",
-            "1",
-            "--configfile",
-            "real.json",
-        ]
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        assert run.returncode == 0, run.stderr[-5000:]
+        snakemake(folder)
         yield folder / "results" / "real", url
 
 
@@ -110,6 +104,10 @@ def test_lora_lowers_held_out_byte_perplexity(results):
     ]
     assert 1 < perplexity["here+lora"] < 0.9 * perplexity["here"]
     assert Heading("Fine-tuning") in section(results[0]).blocks
+
+
+def test_another_device_makes_nothing_stale(results):
+    assert "Nothing to be done" in snakemake(results[0].parents[1], "--dry-run", "--config", "device=auto")
 
 
 def test_the_server_saying_that_a_prompt_is_too_long_is_recorded_as_that(results, verifier, tmp_path):

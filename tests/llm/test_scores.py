@@ -1,6 +1,8 @@
 """Scores, against cases worked out on paper."""
 
 import math
+import subprocess
+import sys
 from itertools import combinations
 
 import pytest
@@ -121,6 +123,14 @@ def test_controls_score_as_they_must_and_are_labelled(verifier, tmp_path):
     assert isinstance(notice, Paragraph)
     assert notice.text.startswith("No language model was run")
     assert "Human,,0.6862" in (tmp_path / "tables" / "qcb_quoted.csv").read_text()
+
+
+def test_the_controls_need_no_extra():
+    modules = "qcb.llm.answer_file qcb.llm.grade analysis.llm.tables analysis.llm.section commands.llm"
+    code = "import sys; sys.modules.update(dict.fromkeys(['openai', 'peft', 'torch', 'transformers']))"
+    code += "".join(f"; import qarena.{module}" for module in modules.split())
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
 
 
 def test_a_run_in_which_nothing_was_scored_still_has_its_report(graded, tmp_path):

@@ -1,6 +1,7 @@
 from qarena.analysis.llm.inputs import check_made_with
 from qarena.jobs import logged
-from qarena.qcb.llm.attempts import file_attempts, read_attempts
+from qarena.qcb.llm.answer_file import file_attempts
+from qarena.qcb.llm.attempts import read_attempts
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.verifier import Verifier
 from qarena.storage.parquet import write_table

@@ -13,7 +13,7 @@ from qarena.qcb.item import Item
 from qarena.qcb.llm import prompts
 from qarena.qcb.llm.attempts import Attempt
 from qarena.qcb.llm.endpoint import Endpoint
-from qarena.qcb.llm.replies import ANSWERED, Journal, Reply, Request
+from qarena.qcb.llm.replies import ANSWERED, REQUEST_FAILED, Journal, Reply, Request
 from qarena.qcb.verifier import Verifier
 
 if TYPE_CHECKING:
@@ -69,6 +69,14 @@ def ask(
                 if scores.passed is False:
                     failed.append(replace(turn, request=_repair(turn.request, reply.text, scores.message)))
         turns = failed
+    if lost := [attempt.reply for attempt in attempts if attempt.reply.status == REQUEST_FAILED]:
+        _logger.warning(
+            "%d of %d requests failed and have no score, the last with %s. Running this step again "
+            "(in the workflow, --forcerun llm_ask_endpoint) repeats only those",
+            len(lost),
+            len(attempts),
+            lost[-1].detail,
+        )
     return attempts
 
 

@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -78,4 +79,5 @@ def _split(text: str) -> Iterator[str]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]{2,}", text.lower())
+    # Text from PDFs has ligatures, and text from macOS has accents as separate characters.
+    return re.findall(r"[^\W\d_]{2,}", unicodedata.normalize("NFKC", text).lower())

@@ -16,7 +16,7 @@ MAX_FAILURES_IN_A_ROW = 20
 MAX_EMPTY_RETRIES = 2
 
 _TOO_LONG = re.compile(
-    r"context[ _-]?(length|window|size)|max(imum)?[ _]model[ _]len|(prompt|input) is too long|"
+    r"context[ _-]?(length|window|size)|max(imum)?[ _-]model[ _-]len|(prompt|input) is too long|"
     r"tokens.{0,80}(exceed|must be <=)|(input|prompt).{0,40}(exceeds|longer than)",
     re.IGNORECASE,
 )
@@ -88,10 +88,8 @@ class Endpoint:
         try:
             return self._read(self._client.chat.completions.create(**options, extra_body=settings.extra_body))
         except openai.APIStatusError as error:
-            status, detail = (
-                error.status_code,
-                f"HTTP {error.status_code}: {self._clean(error.response.text)[:500]}",
-            )
+            status = error.status_code
+            detail = f"HTTP {status}: {self._clean(error.response.text)[:500]}"
         except (openai.OpenAIError, ValueError) as error:
             return Reply(replies.REQUEST_FAILED, detail=self._clean(f"{type(error).__name__}: {error}")[:500])
         if status in (401, 404):
@@ -104,9 +102,8 @@ class Endpoint:
         if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(detail)):
             return Reply(replies.PROMPT_TOO_LONG, detail=detail)
         if status == 400 and field == "max_tokens" and "max_completion_tokens" in detail:
-            self._limit_field = (
-                "max_completion_tokens"  # newer models take only this; many servers, only the other
-            )
+            # Newer models take only this field, and many servers only the other.
+            self._limit_field = "max_completion_tokens"
             return self._send(request)
         return Reply(replies.REQUEST_FAILED, detail=detail)
 
@@ -123,12 +120,11 @@ class Endpoint:
             content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
         text = self._clean(content) if isinstance(content, str) else ""
         finish = getattr(choice, "finish_reason", None)
-        if finish == "length":
-            return Reply(
-                replies.TRUNCATED, text, f"cut off by the limit of {self._settings.max_tokens} tokens"
-            )
-        if finish in ("content_filter", "error"):
-            return Reply(replies.REQUEST_FAILED, text, f"the server ended the reply with {finish!r}")
+        status = replies.status_of(finish)
+        if status == replies.TRUNCATED:
+            return Reply(status, text, f"cut off by the limit of {self._settings.max_tokens} tokens")
+        if status == replies.REQUEST_FAILED:
+            return Reply(status, text, f"the server ended the reply with {finish!r}")
         if not text.strip():
             return Reply(replies.EMPTY_REPLY, detail="the server sent no text")
         return Reply(replies.ANSWERED, text)

@@ -17,7 +17,7 @@ from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
 from qarena.qcb.item import Item
 from qarena.qcb.llm.ask import weights_stamp
-from qarena.qcb.llm.local import LocalModel
+from qarena.qcb.llm.local import LocalModel, short_of_memory
 from qarena.qcb.llm.prompts import as_messages, choose_items
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
@@ -104,9 +104,8 @@ def finetune(
 def _with_lora(network: Any, rank: int, *, quantized: bool, gpu: bool) -> Any:
     import peft
 
-    recompute = {
-        "gradient_checkpointing_kwargs": {"use_reentrant": False}
-    }  # a GPU is short of memory, not time
+    # A GPU is short of memory, not of time.
+    recompute = {"gradient_checkpointing_kwargs": {"use_reentrant": False}}
     if quantized:
         network = peft.prepare_model_for_kbit_training(network, **recompute)
     elif gpu:
@@ -144,8 +143,9 @@ def _train(
         optimizer.param_groups[0]["lr"] = tuning.learning_rate * share
         tokens, total = sum(len(answer) for _, answer in batches[step]), 0.0
         for prompt, answer in batches[step]:
-            loss = model.negative_log_prob(prompt, answer) / tokens
-            loss.backward()
+            with short_of_memory("lower max_length"):
+                loss = model.negative_log_prob(prompt, answer) / tokens
+                loss.backward()
             total += loss.item()
         if not math.isfinite(total):
             raise InputError(f"the loss is {total} at step {step + 1}; lower learning_rate")

@@ -6,8 +6,9 @@ import pandas as pd
 
 from qarena.config.llm import TUNED_SUFFIX, LlmSettings
 from qarena.errors import InputError
+from qarena.qcb.llm.answer_file import file_attempts
 from qarena.qcb.llm.ask import ask
-from qarena.qcb.llm.attempts import Attempt, file_attempts, read_attempts, write_attempts
+from qarena.qcb.llm.attempts import Attempt, read_attempts, write_attempts
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.verifier import Verifier
 from qarena.storage.parquet import read_table, write_table

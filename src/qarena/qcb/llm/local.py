@@ -1,6 +1,7 @@
 """A Hugging Face model in this process: its replies, and the probability that it gives to a text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,12 +23,21 @@ _PLAIN_TEMPLATE = (
 )
 
 
+@contextmanager
+def short_of_memory(mend: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InputError(f"the GPU ran out of memory; {mend} or set load_in_8bit, and run again") from None
+
+
 class LocalModel:
     def __init__(self, settings: ModelSettings, device: str) -> None:
         replies.require_extra("transformers", "peft")
         self._settings = settings
         self.device = resolve_device(device)
-        self.tokenizer, self.network = _load(settings, self.device)
+        with short_of_memory("choose a smaller model"):
+            self.tokenizer, self.network = _load(settings, self.device)
         self._is_chat = self.tokenizer.chat_template is not None
         if not self._is_chat:
             self.tokenizer.chat_template = _PLAIN_TEMPLATE
@@ -64,7 +74,8 @@ class LocalModel:
         prompt, answer = self.prompt_tokens(messages), self.tokens(text)
         if len(prompt) + len(answer) > self.context:
             return None
-        return -self.negative_log_prob(prompt, answer).item()
+        with short_of_memory("lower shots or max_n"):
+            return -self.negative_log_prob(prompt, answer).item()
 
     def ask(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
         prompts = {request.key: self.prompt_tokens(request.messages) for request in requests}
@@ -101,7 +112,7 @@ class LocalModel:
             options |= {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
         if not self._is_chat:
             options |= {"stop_strings": [_NEXT_TASK], "tokenizer": self.tokenizer}
-        try:
+        with short_of_memory("lower batch_size"):
             output = self.network.generate(
                 input_ids=torch.tensor(tokens, device=self.device),
                 attention_mask=torch.tensor(mask, device=self.device),
@@ -110,10 +121,6 @@ class LocalModel:
                 pad_token_id=padding,
                 **options,
             )
-        except torch.OutOfMemoryError:
-            raise InputError(
-                "the GPU ran out of memory; lower batch_size or set load_in_8bit, and run again"
-            ) from None
         return output[:, width:].tolist()
 
     def _reply(self, tokens: list[int], limit: int) -> Reply:

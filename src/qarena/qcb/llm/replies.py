@@ -43,6 +43,14 @@ class Reply:
     detail: str = ""
 
 
+def status_of(finish_reason: object) -> str:
+    """What a reply's `finish_reason` says of it, in any provider's spelling."""
+    reason = str(finish_reason).strip().lower()
+    if reason in ("length", "max_tokens", "max_output_tokens", "model_length"):
+        return TRUNCATED
+    return REQUEST_FAILED if reason in ("content_filter", "error", "abort") else ANSWERED
+
+
 def require_extra(*modules: str) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
