@@ -1,3 +1,5 @@
+"""The two figures about language models."""
+
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +16,21 @@ def setting_label(model: str, kind: str, shots: int, repairs: int) -> str:
 
 
 def plot_scores(scores: pd.DataFrame, path: Path) -> None:
-    """The semantic score of each algorithm and setting."""
+    """The semantic score, with a row for each algorithm and a column for each setting."""
     labels = [plotting.plain(setting_label(*row)) for row in scores[SETTING].itertuples(index=False)]
     table = scores.assign(label=labels, task=scores["suite"] + "/" + scores["algorithm"])
-    grid = table.pivot(index="label", columns="task", values="semantic").loc[list(dict.fromkeys(labels))]
-    figure, (axes,) = plotting.panels(1, width=3 + 0.33 * grid.shape[1], height=2 + 0.33 * len(grid))
-    axes.imshow(grid, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
+    grid = table.pivot(index="task", columns="label", values="semantic")[list(dict.fromkeys(labels))]
+    width, height = 3.5 + 0.55 * grid.shape[1], 1.2 + 0.17 * len(grid)
+    figure, (axes,) = plotting.panels(1, width=width, height=height)
+    axes.imshow(grid, cmap="Blues", vmin=-0.05, vmax=1.15, aspect="auto")
     for (row, column), value in np.ndenumerate(grid.to_numpy()):
-        text = "-" if np.isnan(value) else f"{value:.2f}"
-        axes.text(
-            column, row, text, ha="center", va="center", size=7, color="white" if value > 0.6 else "black"
-        )
-    axes.set_xticks(range(grid.shape[1]), grid.columns, rotation=50, ha="right", rotation_mode="anchor")
+        text, colour = "-" if np.isnan(value) else f"{value:.2f}", "white" if value > 0.6 else "black"
+        axes.text(column, row, text, ha="center", va="center_baseline", size=8, color=colour)
+    axes.tick_params(labeltop=True, labelbottom=False, length=0, labelsize=8)
+    axes.set_xticks(range(grid.shape[1]), grid.columns, rotation=25, ha="left", rotation_mode="anchor")
     axes.set_yticks(range(len(grid)), grid.index)
-    axes.set_title("Semantic score (-: nothing scored)")
+    axes.set_xlabel("semantic score")
+    axes.spines[:].set_visible(False)
     axes.grid(False)
     plotting.save(figure, path)
 
@@ -39,7 +42,7 @@ def plot_bleu(answers: pd.DataFrame, path: Path) -> None:
     for axes, (model, group) in zip(panels, models, strict=True):
         scored = group.dropna(subset="semantic")
         axes.scatter(
-            scored["bleu"].astype(float), scored["semantic"].astype(float), s=14, alpha=0.4, linewidths=0
+            scored["bleu"].astype(float), scored["semantic"].astype(float), s=24, alpha=0.45, linewidths=0
         )
         axes.set_title(plotting.plain(f"{model} ({len(scored):,} scored)"))
         axes.set(xlim=(-4, 104), ylim=(-0.06, 1.06), xlabel="BLEU", ylabel="semantic score")

@@ -1,3 +1,5 @@
+"""A check on the stored files that the tables are built from."""
+
 from collections.abc import Iterable
 
 from qarena.errors import InputError

@@ -38,22 +38,22 @@ def section(root: Path) -> Section:
             "Means over each suite's algorithms ± standard error. "
             "Items that the empty circuit passes are left out.",
         ),
-        Figure(root / "figures" / "llm_scores.png", "The semantic score, by algorithm."),
+        Figure(
+            root / "figures" / "llm_scores.png",
+            "The semantic score: the share of hidden cases that are right, or a fidelity, so a wrong answer "
+            "can be above 0. A dash means that nothing was scored.",
+        ),
         *_by_algorithm(scores),
         *_fine_tuning(scores),
         Heading("BLEU against the verified score"),
         Figure(
             root / "figures" / "llm_bleu.png",
-            "One point for each first answer. One at the lower right looks like the reference and is wrong.",
+            "Each point is a first answer. Those at the lower right resemble the reference and are wrong.",
         ),
         Heading("Failures by kind"),
         *_failures(failures),
         Heading("Quoted from the QCircuitBench talk"),
-        Table(
-            quoted.rename(columns=_TITLES),
-            "Quoted, not measured here. They come from other prompts and other verifiers, so they cannot be "
-            "ranked with the scores above.",
-        ),
+        *_quoted(quoted),
     ]
     return Section("Language models", blocks)
 
@@ -80,7 +80,8 @@ def _cell(mean: float, error: float, digits: int) -> str:
 
 def _main_measures(scores: pd.DataFrame) -> list[str]:
     passes = [name for name in scores if name.startswith("pass_at_") and not name.endswith("_se")]
-    return ["qasm_syntax", "python_syntax", "semantic", *passes, "bleu", "byte_perplexity"]
+    floor = ["pass_floor"] if scores[UNSCORED].any(axis=None) else []
+    return ["qasm_syntax", "python_syntax", "semantic", *passes, *floor, "bleu", "byte_perplexity"]
 
 
 def summary_table(averages: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +98,7 @@ def _notices(scores: pd.DataFrame) -> Iterator[Block]:
     ]:
         yield Paragraph(
             f"Some answers have no score and are left out of the means: {', '.join(unscored)}. "
-            "The column pass_floor of qcb_scores counts them as failures.",
+            "The pass floor counts them as failures.",
             notice=True,
         )
     if first.groupby(["model", "shots"])["items"].sum().nunique() > 1:
@@ -126,7 +127,7 @@ def tuning_table(scores: pd.DataFrame) -> pd.DataFrame:
     keys = ["suite", "algorithm", "shots", "repairs"]
     bases = tuned[keys].assign(model=tuned["model"].str.removesuffix("+lora")).merge(scores)
     both = pd.concat([bases, tuned]).sort_values([*keys, "model"]).reset_index(drop=True)
-    measures = ["bleu", "signed_score", "semantic", "byte_perplexity"]
+    measures = ["qasm_syntax", "semantic", "signed_score", "bleu", "byte_perplexity"]
     return _readable(both, ["suite", "algorithm", "answers", "scored"], measures)
 
 
@@ -145,16 +146,27 @@ def _failures(failures: pd.DataFrame) -> Iterator[Block]:
         yield Paragraph("Every answer passed.")
         return
     counts = failures[["model", "shots", "round", "outcome", "count", "of"]]
-    yield Table(
-        counts,
-        "How answers ended when they did not pass. Round 0 is the first answer; later ones are repairs.",
-    )
+    caption = "How answers ended when they did not pass."
+    if counts["round"].any():
+        yield Table(counts, f"{caption} Round 0 is the first answer; later ones are repairs.")
+    else:
+        yield Table(counts.drop(columns="round"), caption)
     for model, rows in failures.drop_duplicates(["model", "outcome"]).groupby("model", sort=False):
         examples: list[Block] = []
         for row in rows.itertuples():
             examples.append(Paragraph(f"{row.outcome}, on {row.id}: {_shortened(row.message)}"))
             examples += [Listing(_shortened(row.text))] if row.text else []
         yield Details(f"{model}: an example of each kind", examples)
+
+
+def _quoted(quoted: pd.DataFrame) -> Iterator[Block]:
+    yield Paragraph(
+        "These averages were not measured here. They come from other prompts and other verifiers, so they "
+        "cannot be ranked with the scores above."
+    )
+    for source, rows in quoted.groupby("source", sort=False):
+        shown = rows.drop(columns="source").dropna(axis="columns", how="all")
+        yield Table(shown.rename(columns=_TITLES), f"Averages {source}.")
 
 
 def _shortened(text: str) -> str:
