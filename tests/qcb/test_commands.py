@@ -16,6 +16,9 @@ from qarena.config.qcb import TASKS, QcbSettings
 from qarena.errors import InputError
 from qarena.qcb import dataset, layout
 from qarena.qcb.catalogue import item_ids, load_item
+from qarena.qcb.export import write_records
+from qarena.qcb.grading import grade
+from qarena.qcb.upstream import import_folder
 from qarena.storage.parquet import read_metadata, read_table
 
 GROVER = load_item("oracle/grover/n3/w101")
@@ -75,6 +78,29 @@ def test_grade_reports_bad_lines_and_grades_the_rest(tmp_path, suffix):
     assert scores["failure"].fillna("").tolist() == ["bad_line", "", "bad_line", "bad_line", "wrong_circuit"]
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_a_damaged_line_spoils_no_other(tmp_path, verifier, line_end):
+    record = {"id": GROVER.id, "answer": GROVER.qasm + "rz(2 * π) q[0];"}
+    good = json.dumps(record, ensure_ascii=False).encode()
+    (tmp_path / "answers.jsonl").write_bytes(line_end.join([good, b"\0\0\xff", good[:40], good]))
+    rows = list(grade(tmp_path / "answers.jsonl", verifier))
+    assert [row["failure"] for row in rows] == [None, "bad_line", "bad_line", None]
+
+
+def test_an_export_is_not_graded_against_another_seeds_items(tmp_path, verifier):
+    file = tmp_path / "items.jsonl"
+    write_records([load_item("random/universal/n3/l40/0", seed=7)], file)
+    assert "has the seed 7, not 0" in next(grade(file, verifier))["message"]
+    assert next(grade(file, verifier, seed=7))["passed"]
+
+
+def test_a_json_array_gets_one_error(tmp_path):
+    (tmp_path / "answers.json").write_text(json.dumps([{"id": GROVER.id, "answer": ""}], indent=2))
+    result = run("grade", tmp_path / "answers.json")
+    assert "is one JSON array" in str(result.exception)
+    assert result.output == ""
+
+
 def test_grade_never_overwrites_the_answers(tmp_path):
     file = tmp_path / "answers.jsonl"
     file.write_text("{}")
@@ -118,6 +144,24 @@ def test_import_keeps_a_row_for_what_it_cannot_read(tmp_path):
     assert items["failure"].tolist() == ["qasm_syntax", "not_imported", "not_imported"]
     assert "clifford_n2_l1_0.txt" in items["message"][1]
     assert read_metadata(tmp_path / "items.parquet") == {"unused_files": ["notes.txt"]}
+
+
+@pytest.mark.parametrize(
+    ("term", "message"),
+    [
+        ("  -5e-1*ZZ\t", "not -1.50000"),
+        ("+ -0.5 * ZZ", "not -1.50000"),
+        ("- 0,5 * ZZ", "line 3: is not a term"),
+    ],
+)
+def test_import_drops_no_term_of_a_hamiltonian(tmp_path, term, message):
+    (tmp_path / "hamiltonians" / "n2").mkdir(parents=True)
+    (tmp_path / "hamiltonians" / "n2" / "mine.txt").write_text(f"Hamiltonian:\n1.0 * XX\n{term}\n")
+    (tmp_path / "ansatz").mkdir()
+    (tmp_path / "ansatz" / "efficient_su2_n2_l1_plain.qasm").write_text(
+        "input float a; qubit[2] q; ry(a) q[0];"
+    )
+    assert message in import_folder(tmp_path)[0]["message"][0]
 
 
 def test_import_of_the_published_sample(shared_data, tmp_path):

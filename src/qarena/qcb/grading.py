@@ -1,5 +1,7 @@
 """Scoring a JSON Lines file of answers."""
 
+import codecs
+import io
 import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -11,7 +13,6 @@ from qarena.qcb.catalogue import load_item
 from qarena.qcb.item import Item
 from qarena.qcb.verifier import Verifier, bleu
 from qarena.storage.atomic import write_text
-from qarena.storage.text import read_text
 
 BAD_LINE = "bad_line"
 _TEXT_KEYS = ("answer", "completion", "response", "text")
@@ -26,24 +27,24 @@ def score(item: Item, answer: str, verifier: Verifier) -> dict[str, Any]:
 
 def grade(path: Path, verifier: Verifier, *, seed: int = 0) -> Iterator[dict[str, Any]]:
     """A row for each line that is not blank. One that cannot be graded has the failure `BAD_LINE`."""
-    text = read_text(path)
-    if not text.strip():
-        raise InputError(f'{path}: is empty; write one object with an "id" and an "answer" on each line')
     load = lru_cache(maxsize=64)(partial(load_item, seed=seed))
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                item_id, answer = _read_line(line)
-                item = load(item_id)
-            except InputError as error:
-                yield {
-                    "line": number,
-                    "id": None,
-                    "failure": BAD_LINE,
-                    "message": f"{path}, line {number}: {error}",
-                }
-            else:
-                yield {"line": number} | score(item, answer, verifier)
+    is_empty = True
+    for number, line in enumerate(_lines(path), 1):
+        if not line.strip():
+            continue
+        if is_empty and line.strip() == "[":
+            raise InputError(f"{path}: is one JSON array; write each of its objects on a line of its own")
+        is_empty = False
+        try:
+            item_id, answer = _read_line(line, seed)
+            item = load(item_id)
+        except InputError as error:
+            message = f"{path}, line {number}: {error}"
+            yield {"line": number, "id": None, "failure": BAD_LINE, "message": message}
+        else:
+            yield {"line": number} | score(item, answer, verifier)
+    if is_empty:
+        raise InputError(f'{path}: is empty; write one object with an "id" and an "answer" on each line')
 
 
 def write_scores(rows: Sequence[dict[str, Any]], path: Path) -> None:
@@ -58,21 +59,44 @@ def write_scores(rows: Sequence[dict[str, Any]], path: Path) -> None:
 
     types = {"qasm_syntax": "Int64", "python_syntax": "Int64", "failure": "str"}
     types |= dict.fromkeys(("strict", "passed", "empty_passes"), "boolean")
-    frame = pd.DataFrame(rows, columns=list(max(rows, key=len))).astype(types)
+    fullest = max(rows, key=len)
+    frame = pd.DataFrame(rows, columns=list(fullest)).astype(types)
     (write_csv if path.suffix == ".csv" else write_table)(frame, path)
 
 
-def _read_line(line: str) -> tuple[str, str]:
+def _lines(path: Path) -> Iterator[str]:
+    """Decoded one at a time, so that the file may have any size and a damaged line spoils no other."""
     try:
-        record = json.loads(line.strip().removeprefix("\ufeff"), strict=False)
+        with path.open("rb") as file:
+            is_wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            with io.TextIOWrapper(file, "utf-16" if is_wide else "latin-1", errors="replace") as text:
+                for line in text:
+                    yield (line if is_wide else _decode(line.encode("latin-1"))).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+
+
+def _decode(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", errors="replace")
+
+
+def _read_line(line: str, seed: int) -> tuple[str, str]:
+    try:
+        record = json.loads(line.rstrip(), strict=False)
     except (ValueError, RecursionError) as error:
         cause = (
-            f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
+            f"column {error.colno}: {error.msg}" if isinstance(error, json.JSONDecodeError) else "too large"
         )
         raise InputError(f"not JSON ({cause}); write one whole object on each line") from None
     if not isinstance(record, dict) or not isinstance(record.get("id"), str):
-        raise InputError('needs an object with an "id", such as "oracle/grover/n3/w101"')
+        raise InputError('each line needs one object with an "id", such as "oracle/grover/n3/w101"')
     answer = next((record[key] for key in _TEXT_KEYS if key in record), None)
     if not isinstance(answer, str):
         raise InputError('needs an "answer" that is the text of the reply')
+    # In a record that is not one of our exports, "seed" may well be the model's.
+    if "format_version" in record and record.get("seed", seed) != seed:
+        raise InputError(f"its item has the seed {record['seed']!r:.40}, not {seed}; pass that as --seed")
     return record["id"], answer

@@ -32,6 +32,7 @@ COLUMNS = {
     **dict.fromkeys(("failure", "message", "file", "qasm"), "str"),
 }
 _MORE_CASES = Path("qcircuitbench/qasm_algo_design/external_files")
+_RESTATED = ("oracle/simon_multi/", "oracle/simon_ternary/")
 
 
 def import_folder(root: Path) -> tuple[pd.DataFrame, list[str]]:
@@ -68,6 +69,8 @@ class _Reader:
             else:
                 item, note = self._item(key, path)
             scores = verifier.verify(item, answers.write(f"{qasm}\n", item.python))
+            if scores.failure == "wrong_circuit" and key.id.startswith(_RESTATED):
+                note += "; the check follows qarena's prompt, which differs from the published one"
             row |= vars(scores) | {"points": item.points, "message": scores.message + note}
         except InputError as error:
             row |= {"failure": "not_imported", "message": str(error)}
@@ -151,10 +154,16 @@ class _Reader:
         return Case(self._read(include), values[0] if len(values) == 1 else values)
 
     def _hamiltonian(self, path: Path, n: int) -> Case:
-        terms = re.findall(rf"(?m)^([+-]?) *(\d+\.?\d*) \* ([IXYZ]{{{n}}}) *$", self._read(path))
-        if not any(float(weight) for _, weight, _ in terms):
+        form = rf"([+-]?) *(-?\d{{1,9}}(?:\.\d*)?(?:e-\d+)?) *\* *([IXYZ]{{{n}}})"
+        terms = []
+        for number, line in enumerate(self._read(path).split("\n"), 1):
+            if term := re.fullmatch(form, line.strip()):
+                terms.append((term[3], float(term[2]) * (-1 if term[1] == "-" else 1)))
+            elif line.strip() and ":" not in line:
+                raise InputError(f"{path}, line {number}: is not a term such as `+ 1.0 * {'Z' * n}`")
+        if not any(weight for _, weight in terms):
             raise InputError(f"{path}: has no term such as `+ 1.0 * {'Z' * n}`")
-        return energy_case([(label, float(sign + weight)) for sign, weight, label in terms])
+        return energy_case(terms)
 
     def _edges(self, path: Path, n: int) -> list[tuple[int, int]]:
         text = self._read(path)
