@@ -96,7 +96,7 @@ def ternary_table(s: str, b: str) -> tuple[int, dict[int, dict[tuple[int, int], 
 
 def ternary_lines(s: str, b: str) -> list[str]:
     j, tables = ternary_table(s, b)
-    lines = {}
+    lines: dict[str, None] = {}
     for place, (i, table) in enumerate(tables.items()):
         for (x_i, x_j), output in table.items():
             controls = {2 * i: x_i & 1, 2 * i + 1: x_i >> 1}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -94,21 +95,27 @@ class Design:
         return self._sum_up(program, trials)
 
     def _call(self, child: Child, trial: Trial, runs_left: int) -> None:
+        budget = trial.submission.budget
+        work_left, simulating = budget.seconds, 0.0
         child.call(trial.submission.case.arguments, is_long=self.optimises)
         while "run" in (message := child.receive()):
             if len(trial.runs) >= runs_left:
                 raise Failure(
                     "time_limit", f"the Python made over {MAX_RUNS:,} runs; look for an endless loop"
                 )
+            start = time.perf_counter()
             try:
                 reply = self._run(trial, **message["run"])
             except QasmUnsupportedError:
                 raise
             except (TypeError, ValueError, LookupError, OverflowError):
                 reply = {"refused": f"a run needs 1 to {MAX_SHOTS:,} shots and finite angles for every input"}
+            simulating += time.perf_counter() - start
             child.send(reply)
         seconds, kind = message.get("seconds"), message.get("kind")
-        trial.seconds = seconds if isinstance(seconds, float) and 0 <= seconds < math.inf else 0.0
+        if isinstance(seconds, float) and math.isfinite(seconds):
+            # Simulation counts by its estimate, or a batch's first answer would pay for loading Numba.
+            trial.seconds = max(0.0, seconds - simulating) + work_left - budget.seconds
         trial.value, error = message.get("value"), str(message.get("error"))[:1000]
         if kind in _ERRORS_OF_ONE_CALL:
             trial.failure = Failure(kind, error)
@@ -127,7 +134,7 @@ class Design:
             raise ValueError
         submission.bind(values)
         circuit = submission.circuit
-        sources = {"qubit": circuit.wires, "bit": circuit.bits}
+        sources: dict[str, Any] = {"qubit": circuit.wires, "bit": circuit.bits}
         wires = [sources[source[0]][source[1]] if source else None for source in bits[:MAX_BITS]]
         if all(wire is None for wire in wires):
             return {"counts": []}

@@ -83,7 +83,7 @@ def measure(steps: Sequence[Step], wires: Sequence[int | None], budget: Budget) 
 
 def _tabulate(indices: np.ndarray, amplitudes: np.ndarray, columns: Sequence[int], budget: Budget) -> Table:
     budget.spend(len(indices) * (100 + len(columns) * (5 if len(columns) < 64 else 100)))
-    values = np.zeros(len(indices), dtype=sparse.index_type(len(columns)))
+    values: np.ndarray = np.zeros(len(indices), dtype=sparse.index_type(len(columns)))
     for place, column in enumerate(columns):
         if column >= 0:
             values |= (indices >> column & 1).astype(values.dtype) << place
