@@ -4,8 +4,10 @@ import json
 
 import pytest
 import torch
+from typer.testing import CliRunner
 
 from qarena.analysis.llm.scores import scores
+from qarena.commands.llm import app
 from qarena.config.llm import FinetuneSettings, ModelSettings, QuestionSettings
 from qarena.errors import InputError
 from qarena.qcb.llm import finetune as tuning
@@ -13,6 +15,7 @@ from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.llm.local import LocalModel
 from qarena.qcb.llm.prompts import as_messages, choose_items
+from qarena.storage.parquet import read_table
 
 transformers = pytest.importorskip("transformers", reason="needs the extra llm")
 pytest.importorskip("peft", reason="needs the extra llm")
@@ -111,3 +114,20 @@ def test_interrupted_training_ends_with_the_same_adapter_and_is_not_repeated(tmp
     assert len(saved) == 4
     losses = json.loads((tmp_path / "resumed" / "training.json").read_text())["losses"]
     assert losses[-1] < losses[0]
+
+
+def test_the_finetune_command_scores_an_adapter_beside_its_base_and_evaluate_loads_it(tmp_path):
+    base, out = tiny_model(tmp_path / "tiny").model, tmp_path / "out"
+    common = [base, "--out", str(out), "--items", "2", "--shots", "0", "--max-tokens", "2", "--device", "cpu"]
+    training = "--hold-out grover --train oracle --train-max-n 2 --train-items 1 --steps 4 --batch-size 1"
+    adapter = str(out / "adapters" / "tiny" / "grover")
+    for command in (
+        ["finetune", *common, *training.split(), "--learning-rate", "0.01"],
+        ["evaluate", *common, "--task", "oracle/grover", "--adapter", adapter],
+    ):
+        result = CliRunner().invoke(app, command)
+        assert result.exit_code == 0, result.exception
+    table = read_table(out / "tables" / "qcb_scores.parquet").set_index("model")
+    assert table[["suite", "algorithm"]].to_numpy().tolist() == [["oracle", "grover"]] * 3
+    perplexity = table["byte_perplexity"]
+    assert perplexity["tiny-grover"] == perplexity["tiny+lora"] < perplexity["tiny"]
