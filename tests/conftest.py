@@ -26,7 +26,7 @@ def config_of():
     import yaml
     from snakemake.utils import update_config
 
-    def merged(name="config", **changes):
+    def merged(name="config", /, **changes):
         config = {}
         for file in ("config", name):
             update_config(

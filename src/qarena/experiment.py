@@ -1,6 +1,7 @@
 """The whole configuration of an experiment, checked before any job starts."""
 
 import itertools
+import operator
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -200,11 +201,8 @@ class Experiment(Settings):
             for task in tasks
             for noise in (*NOISE_MODELS, *self.noise_models, BACKEND_NOISE)
         ]
-        cluster = {"cluster.minutes": self.cluster.minutes, "cluster.memory_mb": self.cluster.memory_mb}
-        for key, values in (
-            {"noise": self.noise, "steps": self.steps, "episodes": self.episodes} | cluster
-        ).items():
-            for name in values:
+        for key in ("noise", "steps", "episodes", "cluster.minutes", "cluster.memory_mb"):
+            for name in operator.attrgetter(key)(self):
                 choices = pairs if "/" in name and key != "noise" else tasks
                 if name not in choices:
                     raise InputError(f"{key}: {unknown('task', name, choices)}")

@@ -40,11 +40,12 @@ def code_hash(*sources: str | Path) -> str:
         if file is None or file in trees:
             continue
         trees[file], imports = _parse(file)
-        pending += [
-            module_file(name)
-            for name in imports
-            if name.partition(".")[0] in packages and not name.startswith(_WITHOUT_EFFECT)
-        ]
+        for name in imports:
+            if name.startswith("."):
+                level = len(name) - len(name.lstrip("."))
+                pending.append(_source_at(file.parents[level - 1].joinpath(*name.split("."))))
+            elif name.partition(".")[0] in packages and not name.startswith(_WITHOUT_EFFECT):
+                pending.append(module_file(name))
     return settings_hash(sorted(trees.values()))
 
 
@@ -57,9 +58,12 @@ def module_file(name: str) -> Path | None:
         return None
     if not rest:
         return Path(spec.origin) if spec.origin and spec.origin.endswith(".py") else None
-    stems = [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
-    files = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
-    return next((file for file in files if file.is_file()), None)
+    files = (_source_at(Path(folder, *rest)) for folder in spec.submodule_search_locations or ())
+    return next(filter(None, files), None)
+
+
+def _source_at(stem: Path) -> Path | None:
+    return next((file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()), None)
 
 
 @functools.cache
@@ -76,9 +80,10 @@ def _parse(file: Path) -> tuple[str, tuple[str, ...]]:
 def _imported_names(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-        yield node.module
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        dots, module = "." * node.level, node.module or ""
+        yield dots + module
+        yield from (dots + f"{module}.{alias.name}".lstrip(".") for alias in node.names)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

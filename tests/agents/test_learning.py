@@ -17,7 +17,7 @@ def random_gates(tmp_path_factory):
 
 @pytest.mark.parametrize("agent", LEARNERS)
 def test_every_learner_learns(tmp_path, random_gates, agent):
-    """A quick form of benchmarks/learning.py, which has the full budget and asks for two seeds of three."""
+    """A quick form of the check in docs/results.md, which has the full budget and every seed."""
     assert any(late_gates(tmp_path, agent, seed) <= 0.6 * random_gates for seed in range(3))
 
 

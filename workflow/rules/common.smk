@@ -26,9 +26,8 @@ CONDA_LLM = str(HOME / "envs" / "qarena-llm.yaml")
 
 # A conda environment holds the pins, and takes qarena itself from here.
 if (HOME / "src").is_dir():
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(HOME / "src"), os.environ.get("PYTHONPATH")])
-    )
+    folders = [str(HOME / "src"), os.getenv("PYTHONPATH")]
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, folders)))
 
 
 wildcard_constraints:
@@ -46,6 +45,18 @@ def warm_kernels():
     """Compile once, so that parallel jobs do not all compile at the same time."""
     if "search" in settings.suites and not settings.allow_missing:
         subprocess.run([sys.executable, "-m", "qarena.simulation.warm"], check=False)
+
+
+def check_own_tasks():
+    """Some faults, such as an edge to a qubit that the task lacks, show only once the task is built."""
+    for task, noise in settings.conditions if "search" in settings.suites else ():
+        if not settings.allow_missing and (task in settings.task_settings or noise in settings.noise_models):
+            from qarena.runs.search import load_task
+
+            try:
+                load_task(settings.run(task, noise, "random", settings.seeds[0]))
+            except QarenaError as error:
+                raise WorkflowError(f"error in the config: task {task}, noise {noise}: {error}") from None
 
 
 def gpu_partition(gpus):

@@ -1,4 +1,5 @@
 onstart:
+    check_own_tasks()
     warm_kernels()
 
 

@@ -1,4 +1,4 @@
-"""`ddqn` (van Hasselt et al. 2016): the online network picks the next action, and the target network values it."""
+"""`ddqn` (van Hasselt et al. 2016): the online network picks the next action; the target values it."""
 
 import torch
 

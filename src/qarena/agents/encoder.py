@@ -27,7 +27,7 @@ class WithMask(gym.ObservationWrapper):
 
     def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, _ = self.env.step(action)
-        # No learner reads the info, and Stable-Baselines3 would spend as long on copying it as we on the step.
+        # No learner reads the info, and copying it takes Stable-Baselines3 as long as the step itself.
         return self.observation(observation), reward, terminated, truncated, {}
 
     def observation(self, observation: np.ndarray) -> np.ndarray:

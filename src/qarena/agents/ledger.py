@@ -32,7 +32,7 @@ class Ledger:
         self.steps = 0
         self.episodes: list[Episode] = []
         self.best: Evaluation | None = None
-        """The fewest gates among the successes, then depth, then error; without a success, the lowest error."""
+        """The success of fewest gates, then depth, then error; without a success, the lowest error."""
         self.first_success: int | None = None
         self._episodes_ended = 0.0
         self.start_clock()

@@ -18,7 +18,7 @@ def rollback_objective(
     advantages: torch.Tensor,
     settings: TPPOSettings,
 ) -> torch.Tensor:
-    """The ratio times the advantage, less a multiple of the KL divergence where a gain has left the trust region."""
+    """The ratio times the advantage, less a multiple of the KL where a gain has left the trust region."""
     gain = (chosen(logs, actions) - chosen(old_logs, actions)).exp() * advantages
     divergence = (old_logs.exp() * (old_logs - logs)).sum(dim=1)
     outside = (divergence >= settings.kl_limit) & (gain >= advantages)

@@ -37,7 +37,7 @@ def format_cell(value: object) -> str:
     if isinstance(value, numbers.Integral):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e3 <= abs(float(value)) < 1e12 else f"{value:.4g}"
     return str(value)
 
 

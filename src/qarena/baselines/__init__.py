@@ -1,1 +1,1 @@
-"""What a user would do without a search: fixed ansatzes and ADAPT-VQE. And pruning, for what a search found."""
+"""What a user would do without a search (fixed ansatzes and ADAPT-VQE), and pruning after one."""

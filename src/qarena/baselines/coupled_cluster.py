@@ -60,7 +60,7 @@ class CoupledCluster:
             circuit.append(PauliEvolutionGate(generator, amplitude), circuit.qubits)
         entangler = NAMES[task.entangler]
         edges = task.edges + ([(b, a) for a, b in task.edges] if entangler == "cz" else [])
-        # Routing permutes the qubits at the end. Route the inverse, and that falls on |0...0>, where it is free.
+        # Routing permutes the qubits at the end. In the inverse that falls on |0...0>, where it is free.
         compiled = transpile(
             circuit.inverse(),
             basis_gates=["rx", "ry", "rz", entangler],

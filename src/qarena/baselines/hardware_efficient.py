@@ -22,7 +22,7 @@ def shallowest(task: Task, reference: int | None = None) -> Circuit:
 
 
 def train(task: Task, layers: int, reference: int | None = None) -> tuple[float, Circuit]:
-    """The best of a few starts without noise, and its error. The first start is the basis state `reference`."""
+    """The best of a few starts without noise, and its error. The first is the basis state `reference`."""
     gates = as_array(layout(task, layers))
     rng = np.random.default_rng([task.seed, layers])
     starts = rng.uniform(-np.pi, np.pi, (STARTS, len(gates)))
@@ -36,7 +36,7 @@ def train(task: Task, layers: int, reference: int | None = None) -> tuple[float,
 
 
 def layout(task: Task, layers: int) -> list[Gate]:
-    """A classifier has the paper's layers of RY and a chain. Others end in rotations, with RZ unless all is real."""
+    """A classifier has the paper's layers of RY and a chain. Others end in rotations, RZ too if complex."""
     problem = task.problem
     classifies = isinstance(problem, ClassifierProblem)
     is_real = isinstance(problem, EnergyProblem) and not np.iscomplexobj(problem.hamiltonian.terms.matrix)

@@ -34,4 +34,4 @@ def _removals(gates: np.ndarray, position: int) -> Iterator[list[int]]:
     yield [position]
     if gates[position, 0] <= CZ:  # two that cancel can only go together
         for twin in np.flatnonzero((gates[:position] == gates[position]).all(axis=1)):
-            yield [twin, position]
+            yield [int(twin), position]

@@ -35,7 +35,7 @@ class ActiveSpace:
 def active_space(
     molecule: Molecule, *, electrons: int | None, orbitals: int | Sequence[int] | None, frozen_core: bool
 ) -> ActiveSpace:
-    """Freeze the lowest orbitals until `electrons` are left, and keep `orbitals` (a count, or indices from 0)."""
+    """Freeze the lowest orbitals until `electrons` are left, and keep `orbitals` (a count, or indices)."""
     from pyscf import ao2mo, lib, scf
 
     system = _pyscf_molecule(molecule)
@@ -67,7 +67,7 @@ def choose_orbitals(
     orbitals: int | Sequence[int] | None,
     frozen_core: bool,
 ) -> tuple[list[int], list[int]]:
-    """The frozen and the active orbitals. With `available` unknown, checks all that can be checked without it."""
+    """The frozen and the active orbitals. With `available` unknown, it checks all else."""
     paired = (molecule.electrons - molecule.spin) // 2
     occupied = paired + molecule.spin
     if orbitals is not None and not isinstance(orbitals, int):
@@ -88,7 +88,7 @@ def choose_orbitals(
     left = molecule.electrons - 2 * len(frozen)
     fault = None
     if (electrons is not None and electrons != left) or len(frozen) > paired or left == 0:
-        fault = f"it has {molecule.electrons} electrons with spin {molecule.spin}, and frozen orbitals take two each"
+        fault = f"it has {molecule.electrons} electrons with spin {molecule.spin}; a frozen orbital takes two"
     elif not set(range(occupied)) <= {*frozen, *active}:
         fault = f"{left} electrons with spin {molecule.spin} need its occupied orbitals up to {occupied - 1}"
     elif available is not None and active[-1] >= available:

@@ -1,5 +1,7 @@
 """From an active space to qubit operators, with qiskit-nature."""
 
+from typing import Any
+
 import numpy as np
 from qiskit.quantum_info import SparsePauliOp
 from qiskit_nature.second_q import mappers
@@ -27,7 +29,7 @@ class QubitMapping:
         self._energy = ElectronicEnergy.from_raw_integrals(
             space.one_body, space.two_body, auto_index_order=True
         )
-        self._mapper = {
+        self._mapper: Any = {
             "jordan-wigner": mappers.JordanWignerMapper,
             "bravyi-kitaev": mappers.BravyiKitaevMapper,
             "parity": lambda: mappers.ParityMapper(None if taper == "none" else space.electrons),

@@ -33,7 +33,7 @@ def read_xyz(path: str | Path, *, charge: int, spin: int, basis: str, unit: str)
     elif lines and not any(to_number(field) is not None for field in lines[0][1][1:2]):
         lines = lines[1:]  # a title
 
-    atoms = []
+    atoms: list[str] = []
     for number, fields in lines:
         if fields[0].startswith("#"):
             continue

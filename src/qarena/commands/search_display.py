@@ -78,8 +78,9 @@ def description(run: RunSettings, task: Task) -> str:
         if details := hamiltonian.details:
             orbitals = details["active_orbitals"]
             lines.append(
-                f"Active space: {details['active_electrons']} electrons in {len(orbitals)} orbitals {orbitals}, "
-                f"{task.settings.mapping} mapping. Hartree-Fock gives {details['hartree_fock']:.8f} Ha."
+                f"Active space: {details['active_electrons']} electrons in {len(orbitals)} orbitals "
+                f"{orbitals}, {task.settings.mapping} mapping. "
+                f"Hartree-Fock gives {details['hartree_fock']:.8f} Ha."
             )
             goal += " Ha, which is exact within this active space"
         if details.get("penalty"):

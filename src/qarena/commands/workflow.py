@@ -1,5 +1,6 @@
-"""`qarena run` and `qarena init`: the workflow, from an installed package."""
+"""`qarena run`, `init` and `schema`: the workflow, from an installed package."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -41,6 +42,14 @@ def run(context: typer.Context) -> None:
         sys.executable,
         [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(home / "Snakefile")],
     )
+
+
+@app.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for an editor."""
+    from qarena.experiment import Experiment
+
+    print(json.dumps(Experiment.model_json_schema(), indent=1))
 
 
 @app.command()

@@ -99,7 +99,7 @@ class TPPOSettings(ProximalSettings):
 
 class AnnealSettings(Settings):
     gate_cost: PositiveFloat = 0.1
-    """What one gate adds to the objective, log(error / threshold). It halves after a cycle with no success yet."""
+    """What one gate adds to log(error / threshold). It halves after a cycle with no success yet."""
     hot: PositiveFloat = 1.0
     """The temperature at the start of a cycle, in units of the gate cost."""
     cold: PositiveFloat = 0.3

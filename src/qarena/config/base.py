@@ -1,5 +1,7 @@
 """The base of every group of settings, and validation errors in plain words."""
 
+import itertools
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -31,11 +33,31 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError("\n".join(_describe(fault, where) for fault in error.errors())) from None
+            faults = _one_for_each_key(error.errors())
+            raise InputError("\n".join(_describe(fault, where) for fault in faults)) from None
+
+
+def _one_for_each_key(faults: list[ErrorDetails]) -> list[ErrorDetails]:
+    """A key that takes several types fails once for each. Keep the type that the value came nearest to."""
+    by_key: dict[tuple, list[ErrorDetails]] = {}
+    for fault in faults:
+        by_key.setdefault(tuple(itertools.takewhile(_is_key, fault["loc"])), []).append(fault)
+    return [min(group, key=_is_of_another_type) for group in by_key.values()]
+
+
+def _is_key(part: str | int) -> bool:
+    """Pydantic's locations also name the branch of a union."""
+    return not re.fullmatch(r"int|float|str|constrained-\w+|[\w-]*\[.*", str(part))
+
+
+def _is_of_another_type(fault: ErrorDetails) -> bool:
+    if fault["type"] == "literal_error":
+        return not isinstance(fault["input"], str)
+    return fault["type"].endswith(("_type", "_parsing"))
 
 
 def _describe(fault: ErrorDetails, where: str) -> str:
-    key = ".".join(str(part) for part in (where, *fault["loc"]) if part not in ("", "[key]"))
+    key = ".".join(str(part) for part in (where, *filter(_is_key, fault["loc"])) if part != "")
     context = fault.get("ctx", {})
     if fault["type"] == "value_error":
         message = str(context["error"])

@@ -9,7 +9,7 @@ from qarena.tasks.task import Task
 
 
 class Actions:
-    """Index c(N-1) + (k-1) is the entangler from c to (c+k) mod N; the one-qubit gates follow, qubit by qubit.
+    """Index c(N-1) + (k-1) is the entangler from c to (c+k) mod N; one-qubit gates follow, qubit by qubit.
 
     With `proposed_angles`, each rotation takes that many indices, one for each starting angle.
     """

@@ -16,7 +16,7 @@ from qarena.tasks.task import Task
 
 
 def baseline_table(runs: Iterable[RunSettings], hamiltonian_file: str | None = None) -> pd.DataFrame:
-    """The baselines of one task, for each run's noise and seed. A problem that no seed changes is done once."""
+    """The baselines of one task, for each run's noise and seed. A fixed problem is done once."""
     rows, done = [], set()
     circuits: dict[str, dict[str, Circuit]] = {}
     for run in runs:

@@ -113,7 +113,7 @@ def _update(inverse_hessian: np.ndarray, step: np.ndarray, change: np.ndarray, s
 
 @kernel
 def _fourier_minimum(samples: np.ndarray) -> float:
-    """Where the series through evenly spaced `samples` is lowest: exact for three, on a fine grid for five."""
+    """Where the series through evenly spaced `samples` is lowest: exact for three, on a grid for five."""
     cos1 = sin1 = cos2 = sin2 = 0.0
     for index in range(len(samples)):
         angle = 2 * math.pi * index / len(samples)

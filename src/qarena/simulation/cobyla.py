@@ -12,7 +12,7 @@ from qarena.simulation.gates import ROTATIONS
 def minimise(
     error: Callable[[np.ndarray, np.ndarray], float], gates: np.ndarray, angles: np.ndarray, iterations: int
 ) -> float:
-    """Optimise `angles` in place with at most `iterations` calls of `error`, and return the lowest error seen."""
+    """Optimise `angles` in place in at most `iterations` calls of `error`, and return the lowest error."""
     free = np.isin(gates[:, 0], ROTATIONS)
     if not free.any():
         return error(gates, angles)

@@ -68,7 +68,7 @@ def apply_pair(
 
 
 @kernel
-def _spread(index: uint64, stride: uint64) -> uint64:
+def _spread(index: uint64 | int, stride: uint64) -> uint64:
     """`index` with a zero digit put in at `stride`."""
     return index + uint64(3) * (index & -stride)
 

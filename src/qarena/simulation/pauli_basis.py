@@ -14,7 +14,7 @@ from qarena.simulation.parameters import gather, scatter
 
 
 class PauliCost(NamedTuple):
-    """The error constant + linear.u + weight |features.u - labels|^2, where u is the final vector at `support`."""
+    """The error constant + linear.u + weight |features.u - labels|^2; u is the final vector at `support`."""
 
     start: np.ndarray
     """A state's Pauli vector, or an observable's if `backwards`."""

@@ -64,7 +64,7 @@ def to_rotations(gates: np.ndarray, qubits: int, parameters: int) -> tuple[np.nd
 
 @kernel
 def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
-    """Rewrite `rotations` in the basis of their flips. Returns the full index of each entry of the short vector."""
+    """Rewrite `rotations` in the basis of their flips. Returns each short-vector entry's full index."""
     basis = np.zeros(qubits + 1, np.int64)
     # Gaussian elimination: `reduced` is a combination of basis vectors, and `recipe` says of which.
     reduced = np.zeros(qubits + 1, np.int64)

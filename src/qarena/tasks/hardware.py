@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def edges_of(settings: TaskSettings, qubits: int) -> list[tuple[int, int]]:
-    """The (control, target) pairs that may take a two-qubit gate. A CZ has no direction, so it is listed once."""
+    """The (control, target) pairs that may take a two-qubit gate. A CZ pair is listed once."""
     line = list(itertools.pairwise(range(qubits)))
     if isinstance(settings.coupling, list):
         pairs = settings.coupling
@@ -69,7 +69,7 @@ def _by_edge(key: str, rates: float | dict[str, float] | None, fallback: np.ndar
 
 
 def load_target(backend: Any) -> Target:
-    """The Target of a backend, given itself or as the `module:name` of one or of a function that makes one."""
+    """The Target of a backend, given itself or as the `module:name` of one or of its factory."""
     from qiskit.transpiler import Target
 
     found = backend

@@ -23,7 +23,7 @@ class Points:
 
 
 class ClassifierProblem(Problem):
-    """Qubit i encodes feature i mod d by RY(pi x). The output is <Z> on qubit 0, and the cost the paper's Eq. 6."""
+    """Qubit i encodes feature i mod d by RY(pi x). The output is <Z> on qubit 0, and the cost Eq. 6."""
 
     threshold = 0.2
 
@@ -71,7 +71,7 @@ class ClassifierProblem(Problem):
 
 
 def clusters(draw: Draw) -> ClassifierProblem:
-    """Two Gaussian clusters in the unit square. They differ in the feature that the output qubit does not hold."""
+    """Two Gaussian clusters in the unit square. They differ in the feature that the output qubit lacks."""
     centres = np.array([[0.5, 0.25], [0.5, 0.75]]) + draw.rng.uniform(-0.05, 0.05, size=(2, 2))
     classes = np.arange(2 * POINTS) % 2
     features = np.clip(draw.rng.normal(centres[classes], 0.1), 0, 1)

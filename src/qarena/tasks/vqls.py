@@ -24,7 +24,7 @@ def system(qubits: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def linear_system(draw: Draw) -> EnergyProblem:
-    """The global cost <x|A (1 - |b><b|) A|x>. The infidelity is at most 16 times it: the condition number squared."""
+    """The global cost <x|A (1 - |b><b|) A|x>. Times the condition number squared, it bounds 1 - F."""
     check_size("the linear system", draw.qubits, MAX_MIXED_QUBITS)
     matrix, right = system(draw.qubits)
     cost = matrix @ (np.eye(len(right)) - np.outer(right, right)) @ matrix

@@ -18,7 +18,8 @@ def collect(
     expected: Mapping[str, str], *, allow_missing: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The runs, their learning curves, and the runs that were left out, from each folder's config hash."""
-    runs, curves, missing = [], [], []
+    runs: list[dict] = []
+    curves, missing = [], []
     for name, config_hash in expected.items():
         folder = Path(name)
         try:
@@ -36,8 +37,9 @@ def collect(
     if not runs or (missing and not allow_missing):
         listed = "".join(f"\n  {run}: {reason}" for run, reason in missing[:20])
         raise InputError(
-            f"{len(missing)} of {len(expected)} runs cannot go into the tables:{listed}\nDelete their folders to "
-            "train them again, change `name` to keep them, or report the rest with --config allow_missing=true"
+            f"{len(missing)} of {len(expected)} runs cannot go into the tables:{listed}\n"
+            "Delete their folders to train them again, change `name` to keep them, "
+            "or report the rest with --config allow_missing=true"
         )
 
     frame = pd.DataFrame(runs)
@@ -53,7 +55,7 @@ def collect(
 
 
 def _curve(file: Path, steps: int) -> tuple[np.ndarray, float]:
-    """Means over the episodes that ended in each twentieth of the run, and the median gates of the last fifth."""
+    """Means over the episodes of each twentieth of the run, and the median gates of the last fifth."""
     table = read_arrow(file, columns=["total_steps", *_CURVES])
     ends, gates, *others = (column.to_numpy() for column in table.columns)
     bins = (ends - 1) * CURVE_POINTS // steps

@@ -86,7 +86,7 @@ def pairwise_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFram
 
 
 def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
-    """The paper's Table 1. `leader` has the best `score_at_threshold`; it is the `winner` only if it beats random."""
+    """The paper's Table 1. The `leader` in `score_at_threshold` is the `winner` only if it beats random."""
     columns = ["task", "noise", "gates", "depth", "accuracy", "time", "leader", "winner", "separated"]
     everyone = dict(iter(runs.groupby(["task", "noise"])))
 
@@ -99,7 +99,7 @@ def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame
 
         row = {
             name: best(one)
-            for name, one in zip(("accuracy", "gates", "depth", "time"), np.eye(4), strict=True)
+            for name, one in zip(("accuracy", "gates", "depth", "time"), np.eye(4).tolist(), strict=True)
         }
         row["leader"] = leaders = best(weights, at_threshold=True)
         scores = run_scores(everyone[group["task"].iloc[0], noise], weights)

@@ -10,15 +10,15 @@ def on_seeds(runs: pd.DataFrame, winners: pd.DataFrame) -> str:
     seeds = runs.groupby(["task", "noise", "agent"]).size().min()
     if seeds < FEWEST_SEEDS:
         return (
-            f"With {_count(seeds, 'seed')} for an agent, the seeds are too few to separate agents: this report "
-            f"names no winner with fewer than {FEWEST_SEEDS}. Read the ranks as anecdotes."
+            f"With {_count(seeds, 'seed')} for an agent, the seeds are too few to separate agents: "
+            f"this report names no winner with fewer than {FEWEST_SEEDS}. Read the ranks as anecdotes."
         )
     unclear = _titles(winners[~winners["separated"].astype(bool)])
     if not unclear:
         return f"With {seeds} seeds, the leading learner is separated from every other on each task."
     return (
-        f"With {seeds} seeds for an agent, the seeds are too few to separate the leading learner from all the "
-        f"others on {_listed(unclear)}, or the learners tie there."
+        f"With {seeds} seeds for an agent, the seeds are too few to separate the leading learner from "
+        f"all the others on {_listed(unclear)}, or the learners tie there."
     )
 
 
@@ -37,17 +37,18 @@ def on_winning_everywhere(winners: pd.DataFrame) -> str:
             if winners["separated"].all()
             else "but not always apart from other learners"
         )
-        return f"{question} Yes, on these {tasks}: {_listed(sorted(named))} leads and beats random on all, {alone}."
+        who = _listed(sorted(named))
+        return f"{question} Yes, on these {tasks}: {who} leads and beats random on all, {alone}."
     if leaders:
         return (
-            f"{question} Not on this evidence. {_listed(sorted(leaders))} leads or shares the lead on all {tasks}, "
-            "but is not shown to beat random on all."
+            f"{question} Not on this evidence. {_listed(sorted(leaders))} leads or shares the lead "
+            f"on all {tasks}, but is not shown to beat random on all."
         )
     counts = winners["leader"].str.split(", ").explode().value_counts()
     most = sorted(counts.index[counts == counts.max()])
     return (
-        f"{question} No learner leads on all {tasks}. The most leads, shared ones included, are {counts.max()}, "
-        f"by {_listed(most)}. A lead that changes between tasks can also be chance; see the intervals."
+        f"{question} No learner leads on all {tasks}. The most leads, shared ones included, are "
+        f"{counts.max()}, by {_listed(most)}. A lead that changes between tasks can also be chance."
     )
 
 
@@ -58,8 +59,8 @@ def on_control(controls: pd.DataFrame, control: str) -> str:
     counts = verdicts.value_counts()
     better, worse = counts.get("better", 0), counts.get("worse", 0)
     return (
-        f"Of {len(verdicts)} pairs of a learner and a task, {better} are better than {control} with 95% confidence, "
-        f"{worse} are worse, and for {len(verdicts) - better - worse} these seeds cannot tell."
+        f"Of {len(verdicts)} pairs of a learner and a task, {better} are better than {control} with 95% "
+        f"confidence, {worse} are worse, and for {len(verdicts) - better - worse} these seeds cannot tell."
     )
 
 

@@ -31,7 +31,8 @@ def read_results(path: Path, weights: Sequence[float], threshold: float | None) 
     for metric, weight in zip(METRICS, weights, strict=True):
         if weight and metric not in sheet.columns:
             raise InputError(
-                f"{path}: has no column {metric!r} (columns: {', '.join(sheet.columns)}); add it, or give it weight 0"
+                f"{path}: has no column {metric!r} (columns: {', '.join(sheet.columns)}); "
+                "add it, or give it weight 0"
             )
         if weight:
             frame[metric] = _amounts(sheet, metric)

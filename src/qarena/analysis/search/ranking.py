@@ -17,7 +17,7 @@ RANKING_COLUMNS = [*KEY, "score", "rank", "score_at_threshold", "rank_at_thresho
 def per_condition(
     runs: pd.DataFrame, table: Callable[[pd.DataFrame, str], pd.DataFrame], columns: Sequence[str]
 ) -> pd.DataFrame:
-    """`table(runs, noise)` for each task and noise, stacked. `columns` come first, and exist even with no rows."""
+    """`table(runs, noise)` for each task and noise, stacked. `columns` come first, and always exist."""
     frames = [table(group, noise).assign(task=task, noise=noise) for (task, noise), group in conditions(runs)]
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     return frame.reindex(columns=[*columns, *(column for column in frame if column not in columns)])

@@ -22,8 +22,8 @@ def _findings(root: Path) -> Iterator[Block]:
     runs, winners, missing = (table(root, name) for name in ("runs", "winners", "missing"))
     yield Paragraph(
         "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
-        "its shortest under the task's threshold, or its most accurate if none is. The controls do not learn: "
-        "random picks legal gates uniformly, and anneal edits whole gate lists."
+        "its shortest under the task's threshold, or its most accurate if none is. The controls do not "
+        "learn: random picks legal gates uniformly, and anneal edits whole gate lists."
     )
     if len(missing):
         yield Paragraph(
@@ -38,17 +38,18 @@ def _findings(root: Path) -> Iterator[Block]:
     yield Table(
         shown.replace({"winner": {"": "none"}}),
         "The learners that are best on average in gates, depth, accuracy and time (the paper's Table 1). The "
-        "leader has the best score at threshold, and is the winner only if it beats random with a 95% interval. "
-        "It is separated if it beats every other learner so too.",
+        "leader has the best score at threshold, and is the winner only if it beats random with a 95% "
+        "interval. It is separated if it beats every other learner so too.",
     )
 
 
 def _ranking(root: Path) -> Iterator[Block]:
     yield Heading("Ranking")
     yield Paragraph(
-        "The score is the paper's Eq. 3, scaled over the learners; lower is better. It rewards accuracy beyond the "
-        "goal, and lets the clock break ties. The score at threshold does neither, and the conclusions rest on it. "
-        "Brackets hold 95% bootstrap intervals over seeds, which are too narrow when the seeds are few."
+        "The score is the paper's Eq. 3, scaled over the learners; lower is better. It rewards accuracy "
+        "beyond the goal, and lets the clock break ties. The score at threshold does neither, and the "
+        "conclusions rest on it. Brackets hold 95% bootstrap intervals over seeds, which are too narrow when "
+        "the seeds are few."
     )
     yield _figure(root, "ranking", "Score at threshold, with its interval.")
     ranking = table(root, "ranking").set_index(KEY)
@@ -70,12 +71,14 @@ def _ranking(root: Path) -> Iterator[Block]:
             frame[f"against_{control}"] = controls[control]
         yield Table(
             frame.loc[ranks.sort_values("score_at_threshold", kind="stable").index],
-            f"{title_of(*condition)}: {_budget(runs)} for each agent, threshold {runs['threshold'].iloc[0]:g}, "
+            f"{title_of(*condition)}: {_budget(runs)} for each agent, "
+            f"threshold {runs['threshold'].iloc[0]:g}, "
             f"means over the seeds {', '.join(map(str, sorted(set(runs['seed']))))}.",
         )
     yield Paragraph(
-        "Weightings led shows how the winner moves with the weights: it is the share of the 66 ways to split the "
-        "weight over error, gates and depth in tenths under which the agent comes first, with ties shared."
+        "Weightings led shows how the winner moves with the weights: it is the share of the 66 ways to "
+        "split the weight over error, gates and depth in tenths under which the agent comes first, with ties "
+        "shared."
     )
     yield _figure(
         root, "pairwise", "The chance that one agent's run has a better score at threshold than another's."
@@ -97,8 +100,9 @@ def _circuits(root: Path) -> Iterator[Block]:
     yield _figure(
         root,
         "pareto",
-        "Error against gates for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned circuits "
-        "count in neither the front nor any ranking. Where a task is drawn from the seed, the points mix instances.",
+        "Error against gates for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned "
+        "circuits count in neither the front nor any ranking. Where a task is drawn from the seed, the "
+        "points mix instances.",
     )
     shortest = table(root, "shortest")
     yield Table(shortest.drop(columns="qasm"), "The best circuit of each task. Published figures are quoted.")

@@ -11,7 +11,7 @@ _ACCURACIES = ["train_accuracy", "test_accuracy"]
 
 
 def best_first(circuits: pd.DataFrame) -> pd.DataFrame:
-    """In the order in which a run picks its circuit: successes by gates, depth and error, then the rest by error."""
+    """As a run picks its circuit: successes by gates, depth and error, then the rest by error."""
     failed = ~circuits["success"].astype(bool)
     order = np.lexsort(
         [circuits["error"], circuits["depth"], circuits["gates"], circuits["error"] * failed, failed]

@@ -63,8 +63,8 @@ def _signs(sheet: Sheet, column: str) -> np.ndarray:
     if len(counts) != 2 or min(counts.values()) < 2:
         found = ", ".join(f"{value!r} ({count} times)" for value, count in counts.most_common(4))
         raise InputError(
-            f"column {column} must hold two classes, with two or more points each, and has {len(counts)}: {found}; "
-            "name the column of labels with `label`"
+            f"column {column} must hold two classes, with two or more points each, and has {len(counts)}: "
+            f"{found}; name the column of labels with `label`"
         )
     first = min(counts)
     return np.array([-1 if value == first else 1 for value in values])

@@ -34,6 +34,6 @@ def read_operator(path: str | Path, minimum: float | None) -> Hamiltonian:
         if min(abs(listed + shift - hamiltonian.minimum), abs(listed - hamiltonian.minimum)) > 1e-5:
             raise InputError(
                 f"the lowest of eigvals is {listed:.8g}, but the matrix's lowest eigenvalue is "
-                f"{hamiltonian.minimum - shift:.8g}; remove eigvals, or give the one that you mean as `minimum`"
+                f"{hamiltonian.minimum - shift:.8g}; remove eigvals, or give the right one as `minimum`"
             )
     return hamiltonian

@@ -1,0 +1,38 @@
+import re
+
+import pytest
+import yaml
+from pipeline import ROOT, example
+from searching import search
+
+from qarena.experiment import Experiment
+from qarena.runs.search import load_task
+
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(("page", "qubits"), [("circuit-search.md", 4), ("own-problems.md", 3)])
+def test_the_examples_of_an_environment(page, qubits):
+    names = {}
+    exec(example(page, "import gymnasium as gym"), names)
+    assert names["env"].unwrapped.task.operator.num_qubits == names["operator"].num_qubits == qubits
+
+
+def test_the_example_that_checks_a_row(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    row, _, _ = search(tmp_path / "results/default/runs/h2/none/ppo/seed0", "h2", "random", steps=100)
+    names = {}
+    exec(example("formats.md", "import pandas as pd"), names)
+    assert names["energy"] == pytest.approx(row["cost"], abs=1e-10)
+
+
+def test_the_example_of_a_users_task_and_noise(config_of):
+    experiment = Experiment.parse(config_of(**yaml.safe_load(example("own-problems.md", "# device.yaml"))))
+    task = load_task(experiment.run(*experiment.runs[-1]))
+    assert (task.qubits, len(task.edges), task.noise.depolarizing[1, 0]) == (6, 10, 0.002)

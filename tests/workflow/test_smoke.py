@@ -1,0 +1,220 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+import yaml
+from judges import cost_of, depolarizing, size_of
+from pipeline import SMOKE, call, clone, example, planned
+from qiskit import qasm3
+
+from qarena.experiment import Experiment
+from qarena.storage.parquet import read_table
+
+TABLES = ["runs", "ranking", "winners", "noise", "runtime", "controls", "classifier"]
+TABLES += ["chemistry", "qcb_items", "qcb_scores"]
+REPORTS = {"search_figures", "provenance", "page", "all"}
+SEARCH_TABLES = {"collect_runs", "rank_agents", "pruned_circuits", "compare_circuits"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = clone(tmp_path_factory.mktemp("smoke"))
+    call(folder, "snakemake", *SMOKE)
+    return folder
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """The finished experiment, to change."""
+    subprocess.run(["cp", "-a", f"{finished}/.", tmp_path], check=True)
+    return tmp_path
+
+
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def opened_in_chromium(page, tmp_path):
+    """The page once its scripts have run, with no name resolving to any host."""
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    if browser is None:
+        pytest.skip("Chromium is not installed")
+    options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}"]
+    options += [
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--enable-logging=stderr",
+        "--virtual-time-budget=5000",
+    ]
+    done = subprocess.run(
+        [browser, *options, "--dump-dom", page.as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=True,
+    )
+    assert not re.search("Uncaught|Refused to load|violates", done.stderr)
+    return re.sub(r"<script.*?</script>", "", done.stdout, flags=re.DOTALL)
+
+
+def test_every_table_has_rows_and_every_parquet_file_a_version(finished):
+    results = finished / "results/smoke"
+    for file in results.rglob("*.parquet"):
+        read_table(file)
+    for name in TABLES:
+        assert len(read_table(results / f"tables/{name}.parquet")) > 0
+        assert len(pd.read_csv(results / f"tables/{name}.csv")) > 0
+    assert r"\toprule" in (results / "tables/ranking.tex").read_text()
+
+
+def test_qiskit_confirms_every_row_from_its_circuit(finished):
+    runs = read_table(finished / "results/smoke/tables/runs.parquet")
+    assert len(runs) == 9
+    for row in runs.to_dict("records"):
+        folder = finished / "results/smoke/runs/{task}/{noise}/{agent}/seed{seed}".format(**row)
+        circuit = qasm3.load(folder / "best.qasm")
+        noise = depolarizing(1e-3, 1e-4) if row["noise"] == "paper" else None
+        cost = cost_of(pd.read_parquet(folder / "instance.parquet"), circuit, noise)
+        assert cost - (-1.13726334 if row["task"] == "h2" else 0) == pytest.approx(row["error"], abs=1e-8)
+        assert size_of(circuit).items() <= row.items()
+
+
+def test_the_experiment_stores_its_config_packages_and_machine(finished, config_of):
+    stored = yaml.safe_load((finished / "results/smoke/config.yaml").read_text())
+    assert Experiment.parse(stored).resolved() == Experiment.parse(config_of("smoke")).resolved()
+    facts = json.loads((finished / "results/smoke/provenance.json").read_text())
+    assert facts["packages"]["pandas"] == pd.__version__
+    assert facts["cores"] == os.cpu_count()
+
+
+def test_the_report_is_one_page_that_needs_no_network(finished, tmp_path):
+    page = opened_in_chromium(finished / "results/smoke/report.html", tmp_path)
+    for text in (
+        "demonstration",
+        "too few to separate",
+        "Does any agent win everywhere?",
+        "Quoted",
+        "Provenance",
+    ):
+        assert text in page
+    assert page.count("<h2>") == 6
+    assert page.count("<img") == page.count('<img src="data:image/png') >= 10
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+
+
+def test_snakemakes_report_has_every_category(finished, tmp_path):
+    call(finished, "snakemake", *SMOKE, "--report", "report.html")
+    page = opened_in_chromium(finished / "report.html", tmp_path)
+    for category in ("Circuit search", "Chemistry", "QCircuitBench items", "Language models", "Provenance"):
+        assert category in page
+    source = (finished / "report.html").read_text()
+    assert [name for name in TABLES if f"{name}.csv" not in source] == []
+
+
+def test_one_file_builds_one_run_and_a_named_target_one_table(tmp_path):
+    clone(tmp_path)
+    assert planned(tmp_path, "results/default/runs/h2/none/ppo/seed1/best.qasm") == {
+        "hamiltonian": 1,
+        "train": 1,
+    }
+    ranking = planned(tmp_path, "ranking", *SMOKE)
+    assert ranking == {"hamiltonian": 1, "train": 9, "collect_runs": 1, "rank_agents": 1, "ranking": 1}
+
+
+def test_comments_docstrings_and_the_device_rerun_nothing(copy):
+    edit(copy / "src/qarena/agents/dqn.py", "\n\nclass MaskedDQN(", "\n\n# A remark.\nclass MaskedDQN(")
+    edit(copy / "src/qarena/tasks/task.py", "Every gate that the task allows.", "All gates.")
+    edit(copy / "workflow/scripts/train.py", "import signal", "import signal  # a remark")
+    edit(copy / "workflow/rules/training.smk", "rule train:", "# A remark.\nrule train:")
+    edit(copy / "config/smoke.yaml", "steps: 400", "steps: 400  # a remark")
+    assert planned(copy, *SMOKE) == {}
+    assert set(planned(copy, *SMOKE, "--config", "device=cpu")) == {"provenance", "page", "all"}
+
+
+@pytest.mark.parametrize("change", ["code", "settings"])
+def test_a_change_to_one_agent_reruns_that_agent_and_the_tables(copy, change):
+    if change == "code":
+        edit(copy / "src/qarena/agents/ppo.py", "settings.clip", "settings.clip / 2")
+    else:
+        edit(copy / "config/smoke.yaml", "steps: 400", "steps: 400\nagent_settings: {ppo: {clip: 0.1}}")
+    output = call(copy, "snakemake", "--dry-run", *SMOKE)
+    assert re.findall(r"wildcards: .*agent=(\w+)", output) == ["ppo"] * 3
+    assert set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) == {
+        "train",
+        *SEARCH_TABLES,
+        *REPORTS,
+    }
+
+
+def test_new_weights_rerun_no_training(copy):
+    edit(copy / "config/config.yaml", "[0.5, 0.2, 0.2, 0.1]", "[0.1, 0.7, 0.2, 0]")
+    assert set(planned(copy, *SMOKE)) == {"rank_agents", *REPORTS}
+
+
+def test_a_new_seed_runs_only_that_seed(finished):
+    output = call(finished, "snakemake", "search", "--dry-run", *SMOKE, "--config", "seeds=[0,1]")
+    assert re.findall(r"wildcards: .*seed=(\d+)", output) == ["1"] * 9
+
+
+def test_runs_of_another_config_never_enter_a_table(copy):
+    shutil.rmtree(copy / ".snakemake")  # without it, Snakemake cannot see that the params have changed
+    (copy / "results/smoke/tables/runs.parquet").unlink()
+    output = call(copy, "snakemake", "runs", *SMOKE, "--config", "steps=500", succeeds=False)
+    assert "h2/none/ppo/seed0: was made with other settings" in output
+
+
+def test_a_users_agent_is_ranked_and_a_failed_one_is_named(copy):
+    (copy / "entangler.py").write_text(example("agents.md", "# entangler.py"))
+    (copy / "broken.py").write_text("from qarena.agents import Agent\nclass Broken(Agent):\n  advance = None")
+    config = yaml.safe_load(example("agents.md", "# mine.yaml")) | {"suites": ["search"], "tasks": ["vqc3"]}
+    config["agents"].append("broken:Broken")
+    (copy / "mine.yaml").write_text(yaml.safe_dump(config))
+    call(copy, "snakemake", *SMOKE, "mine.yaml", succeeds=False)
+    call(copy, "snakemake", *SMOKE, "mine.yaml", "--config", "allow_missing=true")
+
+    ranking = read_table(copy / "results/smoke/tables/ranking.parquet")
+    assert set(ranking["agent"]) == {"ppo", "ddqn", "entangler:Entangler"}
+    page = (copy / "results/smoke/report.html").read_text()
+    assert "1 of 5 runs are missing" in page
+    assert "vqc3/none/broken:Broken/seed0" in page
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("agents=[pop]", "agents: unknown agent 'pop'; the nearest is 'ppo'"),
+        (
+            "task_settings={vqc3: {coupling: [[0, 9]]}}",
+            "task vqc3, noise none: coupling: [0, 9] does not join",
+        ),
+    ],
+)
+def test_a_bad_config_stops_with_one_message_before_any_job(finished, change, message):
+    output = call(finished, "snakemake", *SMOKE, "--config", change, succeeds=False)
+    assert message in output
+    assert "Traceback" not in output
+    assert planned(finished, *SMOKE) == {}
+
+
+def test_the_papers_protocol_plans_every_run(finished):
+    jobs = planned(finished, "--configfile", "config/paper.yaml")
+    assert (jobs["train"], jobs["hamiltonian"], jobs["page"]) == (15 * 11 * 5, 8, 1)
+
+
+@pytest.mark.skipif(
+    not os.environ.get("QARENA_TEST_CONDA"), reason="set QARENA_TEST_CONDA=1: it installs 2 GB"
+)
+def test_conda_gives_the_same_numbers(finished, tmp_path):
+    call(clone(tmp_path), "snakemake", *SMOKE, "--sdm", "conda")
+    assert list(tmp_path.glob(".snakemake/conda/*/lib/python3.11/site-packages/torch"))
+    for name in ("runs", "controls", "classifier", "shortest", "chemistry", "qcb_items", "qcb_scores"):
+        plain, conda = (
+            read_table(root / f"results/smoke/tables/{name}.parquet") for root in (finished, tmp_path)
+        )
+        timeless = [column for column in plain if "second" not in column]
+        pd.testing.assert_frame_equal(plain[timeless], conda[timeless], check_exact=True)
