@@ -89,6 +89,20 @@ def test_training_sees_neither_the_held_out_algorithm_nor_a_tested_circuit():
     assert {item.qasm for item in items}.isdisjoint(item.qasm for item in choose_items(tested))
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
+def test_the_ways_of_saving_a_gpus_memory_leave_the_gradients_as_they_are(tmp_path):
+    def gradients(**options):
+        model = LocalModel(tiny_model(tmp_path), "cpu")
+        model.network = tuning._with_lora(model.network, 2, **options)
+        model.negative_log_prob(*model.example(as_messages(["a question"]), "h q;")).backward()
+        return torch.cat([each.grad.ravel() for each in model.network.parameters() if each.requires_grad])
+
+    plain = gradients(quantized=False, gpu=False)
+    assert plain.any()
+    for quantized in (False, True):
+        torch.testing.assert_close(gradients(quantized=quantized, gpu=True), plain)
+
+
 def test_interrupted_training_ends_with_the_same_adapter_and_is_not_repeated(tmp_path, monkeypatch):
     recipe = FinetuneSettings(
         tasks=["oracle/deutsch_jozsa"], max_n=2, steps=4, batch_size=2, learning_rate=0.01

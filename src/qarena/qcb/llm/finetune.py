@@ -104,12 +104,11 @@ def finetune(
 def _with_lora(network: Any, rank: int, *, quantized: bool, gpu: bool) -> Any:
     import peft
 
-    # A GPU is short of memory, not of time.
-    recompute = {"gradient_checkpointing_kwargs": {"use_reentrant": False}}
+    # Both of these recompute activations, since a GPU is short of memory and not of time.
     if quantized:
-        network = peft.prepare_model_for_kbit_training(network, **recompute)
+        network = peft.prepare_model_for_kbit_training(network)
     elif gpu:
-        network.gradient_checkpointing_enable(**recompute)
+        network.activation_checkpointing_enable()
     config = peft.LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
     return peft.get_peft_model(network, config).train()
 
