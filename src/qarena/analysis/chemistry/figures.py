@@ -48,6 +48,7 @@ class _Results:
         means = rows.groupby([*keys, "twentieth"], sort=False)[["trained", "value"]].mean().reset_index()
         self.lines(axes, means, "trained", "value")
         axes.set(xlabel="training steps", ylabel=ylabel, title="Training, with exploration noise")
+        axes.locator_params(axis="x", nbins=5)
 
 
 def write_figures(root: Path) -> None:
@@ -58,18 +59,8 @@ def write_figures(root: Path) -> None:
     tables.append(read_table(root / "tables" / "chemistry_curves.parquet"))
     for name in tables[0]["experiment"].unique():
         scores, quartiles, paths, curve = (table[table["experiment"] == name] for table in tables)
-        episodes = pd.concat(
-            [
-                read_labelled(root / "chemistry" / name / f"seed{seed}" / "episodes.parquet").assign(
-                    seed=seed
-                )
-                for seed in scores["seed"].unique()
-            ],
-            ignore_index=True,
-        )
-        episodes["trained"] = (
-            episodes["steps"].astype(float).groupby([episodes["label"], episodes["seed"]]).cumsum()
-        )
+        runs = [_episodes(root / "chemistry" / name, seed) for seed in scores["seed"].unique()]
+        episodes = pd.concat(runs, ignore_index=True)
         figure = _FIGURES[scores["environment"].iloc[0]](_Results(scores, quartiles, paths, curve, episodes))
         entries = {
             label: handle
@@ -80,12 +71,21 @@ def write_figures(root: Path) -> None:
         save(figure, root / "figures" / f"chemistry_{name}.png")
 
 
+def _episodes(folder: Path, seed: int) -> pd.DataFrame:
+    """A run's training episodes, each with the steps that its agent had `trained` by its end."""
+    episodes = read_labelled(folder / f"seed{seed}" / "episodes.parquet")
+    return episodes.assign(
+        seed=seed, trained=episodes["steps"].astype(float).groupby(episodes["label"]).cumsum()
+    )
+
+
 def _dissociation(results: _Results) -> Figure:
     figure, (curve, lengths, best, final) = panels(4, columns=2, width=4.4, height=3)
     first = results.scores.iloc[0]
-    path = results.paths[
-        (results.paths["label"] == first["label"]) & (results.paths["seed"] == first["seed"])
-    ]
+    paths = results.paths[results.paths["label"] == first["label"]]
+    starts = paths[paths["step"] == 0]
+    seed = starts.loc[starts["coordinate"].idxmax(), "seed"]  # the longest start shows most of the curve
+    path = paths[paths["seed"] == seed]
     curve.plot(results.curve["coordinate"], results.curve["exact_energy"], color="C7", ls="--", label="exact")
     curve.plot(path["coordinate"], path["energy"], "o", color="C0", fillstyle="none", ms=5)
     for word, point, rise in (("start", path.iloc[0], 22), ("end", path.iloc[-1], 40)):
@@ -93,18 +93,18 @@ def _dissociation(results: _Results) -> Figure:
         curve.annotate(
             word, place, (0, rise), textcoords="offset points", ha="center", arrowprops={"arrowstyle": "->"}
         )
-    title = f"{first['molecule']}: the path of {first['label']}, seed {first['seed']}"
+    title = f"{first['molecule']}: the path of {first['label']}, seed {seed}"
     curve.set(xlabel="bond length (Å)", ylabel="energy (Ha)", title=title)
     results.lines(lengths, results.paths, "step", "coordinate")
     lengths.axhline(first["reference"], color="C7", ls="--", zorder=0)
     lengths.set(xlabel="step", ylabel="bond length (Å)", title="After training: one episode of each seed")
     for axes, point in ((best, "best"), (final, "final")):
-        for label, rows in results.quartiles.groupby("label", sort=False):
+        agents = results.quartiles.groupby("label", sort=False)
+        for index, (label, rows) in enumerate(agents):
             shares = (100 * rows[f"{point}_near"]).groupby(rows["quartile"]).agg(["mean", "min", "max"])
-            axes.plot(shares["mean"], marker="o", ms=3, color=results.colour(label))
-            axes.fill_between(
-                shares.index, shares["min"], shares["max"], color=results.colour(label), alpha=0.1, lw=0
-            )
+            across = shares.index + 0.05 * (index - (len(agents) - 1) / 2)  # so that no bar hides another
+            axes.plot(across, shares["mean"], marker="o", ms=3, color=results.colour(label))
+            axes.vlines(across, shares["min"], shares["max"], color=results.colour(label), alpha=0.5, lw=1)
         axes.set(xlabel="quartile of training", ylabel="episodes within 0.15 Å (%)", xticks=[1, 2, 3, 4])
         axes.set(ylim=(-3, 103), title=f"The episode's {point} point: mean and range of seeds")
     return figure
@@ -125,7 +125,7 @@ def _geometry(results: _Results) -> Figure:
         )
         episodes = results.episodes[results.episodes["molecule"] == stage["molecule"]]
         final = 1e3 * (episodes["final_energy"] - stage["reference"])
-        results.training(training, episodes, final.clip(lower=_FLOOR), "final point (mHa)")
+        results.training(training, episodes, final.clip(lower=_FLOOR), "end above the minimum (mHa)")
         descent.set_xlim(0, min(paths["step"].max() + 2, 60))
         training.set_xlim(0, stage["steps"])
         for axes in (descent, training):
@@ -140,7 +140,7 @@ def _builder(results: _Results) -> Figure:
     endings = results.paths.groupby(["label", "seed"], sort=False).tail(1)
     shown = [rows.head(_STRUCTURES_SHOWN) for _, rows in endings.groupby("label", sort=False)]
     columns = len(shown[0]) + 1
-    figure, all_axes = panels(columns * len(shown), columns=columns, width=2.2, height=2.4)
+    figure, all_axes = panels(columns * len(shown), columns=columns, width=2.3, height=2.3)
     for row, built in enumerate(shown):
         training, *structures = all_axes[row * columns : (row + 1) * columns]
         episodes = results.episodes[results.episodes["label"] == built["label"].iloc[0]]
@@ -153,10 +153,8 @@ def _builder(results: _Results) -> Figure:
             )
             training.set_title("Training")
         for axes, (_, ending) in zip(structures, built.iterrows(), strict=True):
-            binding = round(-ending["relative_energy"], 4) + 0.0  # never minus zero
-            title = (
-                f"{ending['label']}, seed {ending['seed']}\n{ending['molecule']}: binding {binding:.4f} Ha"
-            )
+            binding = round(-ending["relative_energy"], 3) + 0.0  # never minus zero
+            title = f"{ending['label']}\nseed {ending['seed']}: binding {binding:.3f} Ha"
             draw_structure(axes, ending["geometry"], title)
     return figure
 
@@ -175,9 +173,11 @@ def _reaction(results: _Results) -> Figure:
         axes.invert_xaxis()
     barrier = 1e3 * (first["reference"] - base)
     profile.set_title(f"{first['molecule']} after training")
-    near.set(ylim=(-2, 1.3 * barrier + 2), title="The same, up to the pass")
+    near.set(ylim=(-2, 1.3 * barrier + 2), title="The same, enlarged")
     top = 1e3 * (results.episodes["top_energy"] - first["reference"])
-    results.training(training, results.episodes, top, "top above the saddle (mHa)")
+    results.training(training, results.episodes, top.clip(lower=_FLOOR), "top above the saddle (mHa)")
+    training.axhline(1e3 * first["tolerance"], color="C7", ls=":", label="tolerance")
+    training.set_yscale("log")
     return figure
 
 

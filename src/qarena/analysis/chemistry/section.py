@@ -18,7 +18,7 @@ _CAPTIONS = {
     "bond_length": "The energy curve with a policy's path on it, and the agents after and during training.",
     "energy": "The descent from a perturbed start, progress in training, and the shape reached.",
     "relative_energy": "Progress in training, and the structures built.",
-    "top_energy": "The reaction profile, and progress in training.",
+    "top_energy": "The reaction profile, and progress in training. Only a path's top is rewarded.",
 }
 
 
@@ -102,4 +102,5 @@ def _cache_table(scores: pd.DataFrame) -> Table:
             "best energy (Ha)": runs["best_energy"].median().map("{:.6f}".format, na_action="ignore"),
         }
     )
+    frame = frame.dropna(axis="columns", how="all")  # a builder's molecules have no common best energy
     return Table(frame.reset_index(names="agent"), "Training from a cold cache. Medians over seeds.")
