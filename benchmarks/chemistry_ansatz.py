@@ -63,29 +63,33 @@ def hardware_efficient(matrix, reference, layers, seed):
     return trace
 
 
-def report(molecule, circuit, trace, exact):
-    energies, angles = np.array(trace).T
-    arrived = np.flatnonzero(energies <= exact + ACCURACY)
-    count = arrived[0] + 1 if len(arrived) else len(trace)
-    print(
-        f"{molecule:9}{circuit:34}{'yes' if len(arrived) else 'no':>8}{count:13}{angles[count - 1]:8.0f}"
-        f"{np.sum(1 + 2 * angles[:count]):8.0f}{1e3 * (energies[:count].min() - exact):13.3f}"
-    )
+def report(molecule, traces, exact):
+    """One row a circuit, with its evaluations as a multiple of the first circuit's."""
+    baseline = None
+    for circuit, trace in traces.items():
+        energies, angles = np.array(trace).T
+        arrived = np.flatnonzero(energies <= exact + ACCURACY)
+        count = arrived[0] + 1 if len(arrived) else len(trace)
+        baseline = baseline or count
+        print(
+            f"{molecule:9}{circuit:30}{'yes' if len(arrived) else 'no':>8}{count:13}{count / baseline:12.1f}"
+            f"{angles[count - 1]:8.0f}{np.sum(1 + 2 * angles[:count]):8.0f}"
+            f"{1e3 * (energies[:count].min() - exact):13.3f}"
+        )
 
 
 def main():
-    print(f"{'molecule':9}{'circuit':34} arrived  evaluations  angles    runs  error (mHa)")
+    print(f"{'molecule':9}{'circuit':30} arrived  evaluations  / governed  angles    runs  error (mHa)")
     for name, geometry in MOLECULES.items():
         governed = solve(geometry)
-        exact = exact_energy(governed.molecule)
-        report(name, "governed", governed.trace, exact)
-        report(name, "UCCSD", solve(geometry, ansatz="uccsd").trace, exact)
+        traces = {"governed": governed.trace, "UCCSD": solve(geometry, ansatz="uccsd").trace}
         matrix = governed.operator.to_matrix(sparse=True).real.copy()
         matrix.data[np.abs(matrix.data) < 1e-12] = 0
         matrix.eliminate_zeros()
         for layers, seed in itertools.product(LAYERS, range(SEEDS)):
             trace = hardware_efficient(matrix, governed.reference, layers, seed)
-            report(name, f"efficient, {layers} layers, seed {seed}", trace, exact)
+            traces[f"efficient, {layers} layers, seed {seed}"] = trace
+        report(name, traces, exact_energy(governed.molecule))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
-"""How often `converged` is wrong: solves at random geometries, far from equilibrium, against dense FCI."""
+"""How often `converged` is wrong: solves at random geometries, far from equilibrium, against dense FCI.
+
+A solve is right if it converges within 1.6 mHa of FCI. The baseline, plain UCCSD, need only be that close.
+"""
+
+from collections import Counter
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -14,6 +19,8 @@ SYSTEMS = [  # atoms, charge, spin
 ]  # fmt: skip
 GEOMETRIES = 20
 ACCURACY = 1.6e-3
+OUTCOMES = ("right", "unconverged", "wrongly converged", "below FCI")
+ROW = "{:9}{:>4}{:>8}{:>13}{:>19}{:>11}{:>13}{:>15}".format
 
 
 def random_geometry(symbols, generator, *, linear):
@@ -26,19 +33,35 @@ def random_geometry(symbols, generator, *, linear):
             )
 
 
+def outcome(solution, exact):
+    error = solution.energy - exact
+    if error < -1e-9:
+        return "below FCI"
+    if not solution.converged:
+        return "unconverged"
+    return "wrongly converged" if error > ACCURACY else "right"
+
+
+def report(molecule, spin, counts):
+    ours, baseline = counts["right"], counts["uccsd"]
+    cells = [counts[name] for name in OUTCOMES]
+    print(ROW(molecule, spin, *cells, baseline, f"{ours / baseline:.2f}" if baseline else "-"))
+
+
 def main():
-    generator, total = np.random.default_rng(1), np.zeros(4, dtype=int)
-    print("molecule spin   right  unconverged  wrongly converged  below FCI")
-    row = "{:9}{:>4}{:8}{:13}{:19}{:11}".format
+    generator, total = np.random.default_rng(1), Counter()
+    print(ROW("molecule", "spin", *OUTCOMES, "UCCSD right", "right / UCCSD"))
     for atoms, charge, spin in SYSTEMS:
-        counts = np.zeros(4, dtype=int)
+        counts = Counter()
         for index in range(GEOMETRIES):
-            solution = solve(random_geometry(atoms.split(), generator, linear=index % 4 == 0), charge, spin)
-            error = solution.energy - exact_energy(solution.molecule)
-            counts[3 if error < -1e-9 else 1 if not solution.converged else 2 if error > ACCURACY else 0] += 1
-        print(row(solution.molecule.formula, spin, *counts))
+            geometry = random_geometry(atoms.split(), generator, linear=index % 4 == 0)
+            solution = solve(geometry, charge, spin)
+            exact = exact_energy(solution.molecule)
+            counts[outcome(solution, exact)] += 1
+            counts["uccsd"] += solve(geometry, charge, spin, ansatz="uccsd").energy - exact <= ACCURACY
+        report(solution.molecule.formula, spin, counts)
         total += counts
-    print(row("all", "", *total))
+    report("all", "", total)
 
 
 if __name__ == "__main__":
