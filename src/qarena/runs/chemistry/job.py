@@ -43,7 +43,7 @@ def run_experiment(
     """Write summary.parquet, episodes.parquet and paths.parquet in `out`. A run that was ended resumes."""
     out, device, config_hash = Path(out), resolve_device(device), run_hash(experiment, seed)
     job = _Job(experiment, seed, device)
-    agents = [(experiment.algorithm, reward) for reward in experiment.rewards]
+    agents: list[tuple[str, str]] = [(experiment.algorithm, reward) for reward in experiment.rewards]
     agents += [(control, "") for control in experiment.controls]
     checkpointer = Checkpointer(
         out / "checkpoint.npz", config_hash=config_hash + code_hash(__name__), interval=checkpoint_seconds
