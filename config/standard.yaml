@@ -14,11 +14,11 @@ steps:
   vqc3: 5000
   h2: 40000
   h2/paper: 15000
-  beh2-bohr: 60000
-  beh2-bohr/paper: 3000
-  h2o-bohr: 15000
-  h2o-bohr/paper: 1500
-  lih6: 30000
+  beh2-bohr: 50000
+  beh2-bohr/paper: 2000
+  h2o-bohr: 8000
+  h2o-bohr/paper: 1000
+  lih6: 20000
 
 chemistry:
   experiments: [paper, h2, lih, water, builder, builder_lithium, reaction, curriculum]

@@ -63,6 +63,7 @@ def test_grade_reports_bad_lines_and_grades_the_rest(tmp_path, suffix):
     records = [
         {"id": GROVER.id, "answer": GROVER.reference + "\u2028"},
         {"id": "oracle/grover/n99", "answer": ""},
+        {"id": GROVER.id, "completion": GROVER.reference, "format_version": 1},  # an export, unanswered
         {"id": GROVER.id},
         {"id": GROVER.id, "completion": "qubit[3] q;"},
     ]
@@ -71,11 +72,11 @@ def test_grade_reports_bad_lines_and_grades_the_rest(tmp_path, suffix):
     out = tmp_path / f"scores.{suffix}"
     result = run("grade", tmp_path / "answers.txt", "--out", out)
     assert isinstance(result.exception, InputError)
-    assert all(f"line {number}: " in result.stderr for number in (1, 4, 5))
+    assert all(f"line {number}: " in result.stderr for number in (1, 4, 5, 6))
     read = {"parquet": read_table, "csv": pd.read_csv, "jsonl": lambda path: pd.read_json(path, lines=True)}
     scores = read[suffix](out)
-    assert scores["line"].tolist() == [1, 3, 4, 5, 6]
-    assert scores["failure"].fillna("").tolist() == ["bad_line", "", "bad_line", "bad_line", "wrong_circuit"]
+    assert scores["line"].tolist() == [1, 3, 4, 5, 6, 7]
+    assert scores["failure"].fillna("").tolist() == ["bad_line", "", *["bad_line"] * 3, "wrong_circuit"]
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])

@@ -129,7 +129,7 @@ def test_one_file_builds_one_run_and_a_named_target_one_table(tmp_path):
 def test_comments_docstrings_and_the_device_rerun_nothing(copy):
     edit(copy / "src/qarena/agents/dqn.py", "\n\nclass MaskedDQN(", "\n\n# A remark.\nclass MaskedDQN(")
     edit(copy / "src/qarena/tasks/task.py", "Every gate that the task allows.", "All gates.")
-    edit(copy / "workflow/scripts/train.py", "import signal", "import signal  # a remark")
+    edit(copy / "workflow/scripts/train.py", "import Path", "import Path  # a remark")
     edit(copy / "workflow/rules/training.smk", "rule train:", "# A remark.\nrule train:")
     edit(copy / "config/smoke.yaml", "steps: 400", "steps: 400  # a remark")
     assert planned(copy, *SMOKE) == {}

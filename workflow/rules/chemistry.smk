@@ -1,10 +1,4 @@
-from qarena.runs.chemistry.experiment import check_experiments, training_settings
-
-try:
-    check_experiments(settings.chemistry)
-except QarenaError as error:
-    print(f"error in the config: {error}", file=sys.stderr, flush=True)
-    os._exit(1)  # as in common.smk, to spare the user a traceback
+from qarena.runs.chemistry.experiment import training_settings
 
 CHEMISTRY = {name: settings.chemistry.definitions[name] for name in settings.chemistry.experiments}
 CHEMISTRY_SEEDS = list(settings.chemistry.seeds or settings.seeds)

@@ -1,7 +1,9 @@
 import functools
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from qarena.config.run import file_hash
@@ -10,10 +12,12 @@ from qarena.errors import QarenaError
 from qarena.experiment import Experiment, by_task
 from qarena.fingerprint import code_hash
 from qarena.jobs import import_from_here
+from qarena.runs.chemistry.experiment import check_experiments
 
 import_from_here()
 try:
     settings = Experiment.parse(config)
+    check_experiments(settings.chemistry)
 except QarenaError as error:
     print(f"error in the config: {error}", file=sys.stderr, flush=True)
     os._exit(1)  # Snakemake would add a traceback to any exception, SystemExit included
@@ -28,6 +32,10 @@ CONDA_LLM = str(HOME / "envs" / "qarena-llm.yaml")
 if (HOME / "src").is_dir():
     folders = [str(HOME / "src"), os.getenv("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, folders)))
+
+# SLURM's warning before the time limit goes to every process of a job, Snakemake's too, and would end them.
+if threading.current_thread() is threading.main_thread():
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 
 
 wildcard_constraints:

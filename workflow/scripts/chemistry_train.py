@@ -1,10 +1,8 @@
-import gc
 from pathlib import Path
 
 from qarena.config.chemistry import Experiment
 from qarena.jobs import logged
 
-gc.set_threshold(200_000)  # collecting while PyTorch loads, and again at exit, is a third of the start-up
 with logged(snakemake.log[0]):
     from qarena.runs.chemistry.job import run_experiment
 
@@ -15,4 +13,3 @@ with logged(snakemake.log[0]):
         device=snakemake.resources.device,
         checkpoint_seconds=snakemake.resources.checkpoint_seconds,
     )
-gc.freeze()

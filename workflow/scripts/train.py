@@ -1,8 +1,3 @@
-import signal
-
-# SLURM's warning may come while the imports still run, and would end the job.
-signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-
 if __name__ == "__main__":  # A3C's workers may import this file again
     from pathlib import Path
 

@@ -18,6 +18,8 @@ def to_number(text: str) -> complex | None:
     [(-0.5+0j), (0.0015+0j), (1+2j), None]
     """
     text = re.sub(r"\s*([+-])\s*", r"\1", text.strip().replace("\N{MINUS SIGN}", "-").lower())
+    if re.fullmatch(r"\([\d.,]+\)", text):
+        return None  # a spreadsheet may mean a negative number
     text = text.removeprefix("(").removesuffix(")").translate(str.maketrans(",di", ".ej"))
     return value if _NUMBER.fullmatch(text) and abs(value := complex(text)) < float("inf") else None
 

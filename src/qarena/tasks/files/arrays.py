@@ -39,14 +39,14 @@ def _read_text(path: str | Path) -> tuple[np.ndarray, bool]:
     if delimiter == "," and Path(path).suffix.lower() != ".csv" and _has_decimal_commas(rows):
         rows = [Row(line, ",".join(cells).split()) for line, cells in rows]
     table: list[list[complex | None]] = []
-    has_parts = False
+    header = Row(0, [])
     for line, cells in rows:
         cells = [cell.strip("[] ") for cell in cells if cell.strip("[] ")]
         values = [to_number(cell) for cell in cells]
         if not table and (
             not cells or (values[0] is None and not re.match(r"[-+(.\d]|nan|inf", cells[0].lower()))
         ):
-            has_parts = len(cells) == 2 and cells[1].lower().startswith("im")  # a title or a header
+            header = Row(line, cells)  # or a title
         elif None in values:
             raise InputError(f"{path}, line {line}: {cells[values.index(None)]!r} is not a finite number")
         elif table and values and len(values) != len(table[0]):
@@ -57,7 +57,10 @@ def _read_text(path: str | Path) -> tuple[np.ndarray, bool]:
             table.append(values)
     if not table:
         raise InputError(f"{path}: holds no numbers")
-    return np.array(table, dtype=complex), has_parts
+    if len(header.cells) == len(table[0]) and any(to_number(cell) is not None for cell in header.cells):
+        raise InputError(f"{path}, line {header.line}: {header.cells[0]!r} is not a finite number")
+    array, parts = np.array(table, dtype=complex), [cell.lower()[:2] for cell in header.cells]
+    return (array[:, ::-1] if parts == ["im", "re"] else array), len(parts) == 2 and "im" in parts
 
 
 def _has_decimal_commas(rows: list[Row]) -> bool:

@@ -28,6 +28,8 @@ def kind_of_file(path: Path) -> FileKind:
         return "fcidump"
     if any(map(looks_like_a_term, lines)):
         return "operator"
+    if any(re.fullmatch(r"(\W*\b(re|real|im|imag|imaginary)\b){2}\W*", line.lower()) for line in lines):
+        return "state"
     is_sheet = suffix in (".csv", ".tsv")
     if not is_sheet and re.fullmatch(r"\s*[A-Za-z]{1,2}(\s+[-+.,\deE]+){3}\s*", lines[-1]):
         return "molecule"

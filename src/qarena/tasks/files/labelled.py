@@ -13,6 +13,7 @@ from qarena.tasks.vqc import ClassifierProblem, Points
 
 HELD_OUT = 0.25
 MAX_POINTS = 10_000
+_OTHER_KIND = "if the file is not a classifier's table, give its `kind`"
 
 
 def read_classifier(path: str | Path, label: str | None, rng: np.random.Generator) -> ClassifierProblem:
@@ -45,10 +46,10 @@ def read_classifier(path: str | Path, label: str | None, rng: np.random.Generato
 def _read(path: str | Path) -> Sheet:
     rows, delimiter = read_rows(path)
     if not 4 <= len(rows) <= MAX_POINTS + 10:
-        raise InputError(f"has {len(rows):,} rows, and a classifier takes 4 to {MAX_POINTS:,}")
+        raise InputError(f"has {len(rows):,} rows, and a classifier takes 4 to {MAX_POINTS:,}; {_OTHER_KIND}")
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    # The data starts at the first row that is mostly numbers. Its header, if any, is the row above.
-    numeric = [2 * sum(to_number(cell) is not None for cell in row.cells) >= width for row in rows]
+    # The data starts at the first full row with a number in it. Its header, if any, is the row above.
+    numeric = [len(cells) >= width and any(to_number(c) is not None for c in cells) for _, cells in rows]
     start = numeric.index(True) if any(numeric) else 1
     if start > 0 and len(rows[start - 1].cells) >= width:
         return sheet_of(path, [column_name(cell) for cell in rows[start - 1].cells], rows[start:], delimiter)
@@ -64,7 +65,7 @@ def _signs(sheet: Sheet, column: str) -> np.ndarray:
         found = ", ".join(f"{value!r} ({count} times)" for value, count in counts.most_common(4))
         raise InputError(
             f"column {column} must hold two classes, with two or more points each, and has {len(counts)}: "
-            f"{found}; name the column of labels with `label`"
+            f"{found}; name the column of labels with `label`; {_OTHER_KIND}"
         )
     first = min(counts)
     return np.array([-1 if value == first else 1 for value in values])

@@ -22,7 +22,7 @@ def read_pauli_text(path: str | Path) -> list[tuple[str, complex]]:
         elif line and (terms or not _is_title(line)):
             raise InputError(
                 f"{path}, line {number}: {line[:60]!r} is not a term; write a finite coefficient "
-                "and a string of I, X, Y and Z, like '-0.5 XZIY'"
+                "and a string of I, X, Y and Z, like '-0.5 XZIY', and start a remark with #"
             )
     if not terms:
         raise InputError(f"{path}: holds no term; write one a line, like '-0.5 XZIY'")
@@ -45,6 +45,8 @@ def _term(line: str) -> tuple[str, complex] | None:
     match = _LABEL.search(line)
     if match is None or re.search(r"[^XYZI\d\s*\[\]]", match[0].upper()):
         return None
+    if re.search(r"(^|[,;\t])\([\d.,]+\)([,;\t]|$)", line):
+        return None  # a spreadsheet may mean a negative number
     rest = (
         f"{line[: match.start()]} {line[match.end() :]}".strip(_SEPARATORS)
         .removesuffix("+")
@@ -61,10 +63,11 @@ def _is_title(line: str) -> bool:
     fields = re.split(f"[{_SEPARATORS}]+", line)
     starts_with_number = re.match(r"[-+(]*\s*[.\d]", line) is not None
     holds_number = any(to_number(field) is not None for field in fields)
+    ends_like_a_term = re.search(r"[,;\t]\s*[-+]?\d+[.,]\d+$|\b[IXYZ]{2,}$", line)
+    starts_like_a_term = starts_with_number or re.match(r"[IXYZ]{2,}\b", line)
+    is_short = len(fields) <= 2
     return not (
-        starts_with_number
-        or (len(fields) <= 2 and holds_number)
-        or (len(fields) <= 2 and _LABEL.search(line))
+        starts_like_a_term or ends_like_a_term or (is_short and (holds_number or _LABEL.search(line)))
     )
 
 
