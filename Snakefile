@@ -5,13 +5,8 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: Path(workflow.basedir) / "config" / "config.yaml"
-
-
-# What `qarena init` wrote, when the workflow runs from an installed package.
-if Path("config/config.yaml").exists() and Path.cwd() != Path(workflow.basedir):
-
-    configfile: "config/config.yaml"
+# For an installed package, what `qarena init` wrote takes the place of the packaged default.
+configfile: Path("." if Path("config/config.yaml").exists() else workflow.basedir, "config/config.yaml")
 
 
 report: "workflow/report/workflow.rst"

@@ -1,7 +1,6 @@
 # Written by envs/write_pins.py.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11.17
   - pip=26.2.1

@@ -15,7 +15,6 @@ HEADER = "# Written by envs/write_pins.py.\n"
 CONDA_HEAD = """\
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11.17
   - pip=26.2.1

@@ -52,6 +52,13 @@ def _for_every_task(value: Any) -> Any:
     return value if isinstance(value, Mapping) else {ANY: value}
 
 
+def _with_nulls(value: Any) -> Any:
+    """Snakemake's --config leaves a null as text."""
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    return None if value == "null" else value
+
+
 def _not_a_bool(value: Any) -> Any:
     if isinstance(value, bool):
         raise InputError(f"must be a number, not {str(value).lower()}")
@@ -71,6 +78,10 @@ Budget = Annotated[
 class ClusterSettings(Settings):
     gpu_partition: Name | None = "gpu"
     """The SLURM partition of jobs that ask for a GPU. With null, the cluster's default."""
+    cpu_partition: Name | None = None
+    """The same for all other jobs."""
+    slurm_extra: Annotated[str, Field(pattern=r"^[\w =:,.@/+-]*$")] = ""
+    """More options of sbatch for every job, such as --mail-type=FAIL."""
     minutes: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 30}
     """A training job's time limit, by task. Each retry adds as much again."""
     memory_mb: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 3000}
@@ -89,7 +100,7 @@ class Experiment(Settings):
     demonstration: bool = False
     """Say in the report that the budgets are too small to cite."""
     allow_missing: bool = False
-    """Report the runs that have finished, name the others, and start none."""
+    """Report the runs that have finished, name the others, and start no search."""
     seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
     """Each run is made once with each seed."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -172,6 +183,11 @@ class Experiment(Settings):
     def gpus(self, agent: str = "") -> int:
         """What a job that trains `agent` asks SLURM for."""
         return int(self.device != "cpu" and agent not in CONTROLS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_nulls(cls, values: Any) -> Any:
+        return _with_nulls(values)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

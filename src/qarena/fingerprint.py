@@ -29,7 +29,7 @@ def settings_hash(settings: Any) -> str:
 def code_hash(*sources: str | Path) -> str:
     """A hash of the syntax trees of `sources` (module names or files) and of the modules they import.
 
-    It follows imports within qarena and within the sources' own packages, lazy ones included.
+    It follows imports within qarena, the sources' own packages and the current folder, lazy ones included.
     Comments, docstrings and layout do not count. Nothing is imported.
     """
     packages = {"qarena", *(source.partition(".")[0] for source in sources if isinstance(source, str))}
@@ -44,8 +44,9 @@ def code_hash(*sources: str | Path) -> str:
             if name.startswith("."):
                 level = len(name) - len(name.lstrip("."))
                 pending.append(_source_at(file.parents[level - 1].joinpath(*name.split("."))))
-            elif name.partition(".")[0] in packages and not name.startswith(_WITHOUT_EFFECT):
-                pending.append(module_file(name))
+            elif not name.startswith(_WITHOUT_EFFECT):
+                top = name.partition(".")[0]
+                pending.append(module_file(name) if top in packages or _source_at(Path(top)) else None)
     return settings_hash(sorted(trees.values()))
 
 

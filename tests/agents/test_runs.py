@@ -67,6 +67,13 @@ def test_a_budget_in_episodes(tmp_path):
     assert search(tmp_path, "vqsd2", "ppo", steps=None, episodes=17)[1]["episode"] == list(range(17))
 
 
+def test_an_agent_with_no_environment_has_episodes_too(tmp_path, monkeypatch):
+    code = "from qarena.agents import Agent\nclass Idle(Agent):\n  advance = lambda s: s.search.evaluate([])"
+    (tmp_path / "idle.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert search(tmp_path, "ghz3", "idle:Idle", steps=1000, episodes=3)[1]["total_steps"] == [12, 24, 36]
+
+
 def test_a_run_too_short_for_an_episode_still_has_a_circuit(tmp_path):
     summary, episodes, _ = search(tmp_path, "h2", "ppo", steps=2)
     assert (summary["steps"], summary["success"], episodes["episode"]) == (2, False, [])

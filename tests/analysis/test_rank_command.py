@@ -37,6 +37,7 @@ def test_the_papers_table_4(shared_data, tmp_path):
         CLEAN.replace(",", ";").replace(".", ",").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         CLEAN.upper().encode(),
+        CLEAN.replace("task", "Molecule").encode(),
         ("My results, May\n\n" + CLEAN.replace("\n", "\n,,,,\n")).encode(),
     ],
 )

@@ -1,9 +1,11 @@
 import csv
+import sys
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pipeline import call
 
 from qarena.analysis.blocks import Listing, Paragraph, Section, Table
 from qarena.analysis.report import render
@@ -38,6 +40,16 @@ def test_text_stays_text_in_csv_latex_and_html(tmp_path):
     page = render("<b>", [Section("<b>", [Table(frame, "<b>"), Paragraph("<b>"), Listing("<b>")])])
     assert "<b>" not in page
     assert "&lt;b&gt;a_b" in page
+
+
+def test_a_code_hash_follows_a_helper_in_the_current_folder(tmp_path):
+    (tmp_path / "mine.py").write_text("from helper import SIZE")
+    hashes = set()
+    for size in (1, 22):
+        (tmp_path / "helper.py").write_text(f"SIZE = {size}")
+        code = "from qarena.fingerprint import code_hash; print(code_hash('mine'))"
+        hashes.add(call(tmp_path, sys.executable, "-c", code))
+    assert len(hashes) == 2
 
 
 def test_a_code_hash_follows_imports_and_ignores_wording(tmp_path, monkeypatch):

@@ -93,6 +93,21 @@ def test_bad_input_is_refused_and_writes_nothing(tmp_path, arguments, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_another_run_in_the_folder_is_kept_and_a_file_is_no_folder(tmp_path):
+    search("ghz3", "--steps", 50, "--out", tmp_path)
+    first = (tmp_path / "best.qasm").read_text()
+    search("ghz3", "--steps", 60, "--seed", 1, "--out", tmp_path)
+    assert [file.read_text() for file in tmp_path.glob("replaced-*/best.qasm")] == [first]
+    with pytest.raises(InputError, match="cannot be written as a folder"):
+        search("ghz3", "--steps", 10**9, "--out", tmp_path / "best.qasm")
+
+
+def test_a_bound_that_a_circuit_beats_is_an_error_and_no_success(tmp_path):
+    (tmp_path / "h.txt").write_text("-1 ZZ\n-1 XI\n-1 IX\n")
+    with pytest.raises(InputError, match="is no lower bound: a circuit reaches"):
+        search(tmp_path / "h.txt", "--minimum", -1.2, "--out", tmp_path)
+
+
 def test_an_error_is_one_line_without_a_traceback():
     done = qarena("search", "lih5")
     assert done.returncode == 1

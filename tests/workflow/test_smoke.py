@@ -168,6 +168,11 @@ def test_runs_of_another_config_never_enter_a_table(copy):
     assert "h2/none/ppo/seed0: was made with other settings" in output
 
 
+def test_a_report_of_what_has_finished_trains_nothing(finished):
+    jobs = planned(finished, *SMOKE, "--config", "steps=500", "allow_missing=true")
+    assert (jobs["train"], jobs["collect_runs"]) == (0, 1)
+
+
 def test_a_users_agent_is_ranked_and_a_failed_one_is_named(copy):
     (copy / "entangler.py").write_text(example("agents.md", "# entangler.py"))
     (copy / "broken.py").write_text("from qarena.agents import Agent\nclass Broken(Agent):\n  advance = None")
@@ -199,6 +204,16 @@ def test_a_bad_config_stops_with_one_message_before_any_job(finished, change, me
     assert message in output
     assert "Traceback" not in output
     assert planned(finished, *SMOKE) == {}
+
+
+def test_a_sites_partitions_and_options_reach_its_jobs(finished):
+    site = "cluster={gpu_partition: null, cpu_partition: short, slurm_extra: --nice=5}"
+    changes = (site, "agents=[a3c,random]", "seeds=[7]", "agent_settings={a3c: {workers: 2}}")
+    output = call(finished, "snakemake", "--dry-run", *SMOKE, "--config", *changes)
+    assert set(re.findall(r"gpu=(\d), slurm_partition=(\w*), slurm_extra='(.*?)'", output)) == {
+        ("1", "", "--signal=USR1@120 --nice=5"),
+        ("0", "short", "--signal=USR1@120 --nice=5"),
+    }
 
 
 def test_the_papers_protocol_plans_every_run(finished):

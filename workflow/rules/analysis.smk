@@ -10,7 +10,7 @@ SEARCH_OUTPUTS = [*SEARCH_TABLES, *expand(f"{RESULTS}/figures/search_{{name}}.pn
 
 rule collect_runs:
     input:
-        summaries,
+        [] if settings.allow_missing else summaries,
     output:
         table_files(RUN_TABLES),
         f"{RESULTS}/tables/curves.parquet",
@@ -23,6 +23,7 @@ rule collect_runs:
         root=subpath(output[0], ancestor=2),
         expected=expected_runs,
         allow_missing=settings.allow_missing,
+        finished=summary_times,
         code=script_hash("collect.py"),
     script:
         "../scripts/collect.py"

@@ -33,9 +33,7 @@ rule chemistry_train:
     conda:
         CONDA
     resources:
-        gpu=CHEMISTRY_GPUS,
-        slurm_partition=gpu_partition(CHEMISTRY_GPUS),
-        slurm_extra="'--signal=USR1@120'",
+        **placement(CHEMISTRY_GPUS, checkpoints=True),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
         # Resources, unlike params, do not make a finished run stale when they change.
@@ -68,6 +66,7 @@ rule chemistry_tables:
     conda:
         CONDA
     resources:
+        **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:

@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from qarena.config.run import file_hash
+from qarena.config.run import file_hash, full_agent_settings
 from qarena.config.tasks import ELECTRONIC_KINDS
 from qarena.errors import QarenaError
 from qarena.experiment import Experiment, by_task
@@ -67,8 +67,22 @@ def check_own_tasks():
                 raise WorkflowError(f"error in the config: task {task}, noise {noise}: {error}") from None
 
 
-def gpu_partition(gpus):
-    return (gpus and settings.cluster.gpu_partition) or ""
+def placement(gpus=0, checkpoints=False):
+    """The resources that say where a SLURM job goes. One that checkpoints is warned of its time limit."""
+    cluster = settings.cluster
+    extra = " ".join(filter(None, [checkpoints and "--signal=USR1@120", cluster.slurm_extra]))
+    return {
+        "gpu": gpus,
+        "slurm_partition": (cluster.gpu_partition if gpus else cluster.cpu_partition) or "",
+        "slurm_extra": extra and f"'{extra}'",
+    }
+
+
+def placement_by_agent():
+    def resource(name):
+        return lambda wildcards: placement(settings.gpus(wildcards.agent), checkpoints=True)[name]
+
+    return {name: resource(name) for name in placement()}
 
 
 def growing(limits):
@@ -103,6 +117,11 @@ def hamiltonian_file(wildcards):
 def summaries(wildcards):
     files = [f"{run_folder(*run)}/summary.parquet" for run in settings.runs]
     return [file for file in files if not settings.allow_missing or os.path.exists(file)]
+
+
+def summary_times(wildcards):
+    """With `allow_missing` the summaries are no inputs, since Snakemake would train a stale one again."""
+    return {file: os.path.getmtime(file) for file in summaries(wildcards) if settings.allow_missing}
 
 
 def expected_runs(wildcards):
@@ -154,4 +173,6 @@ def finished_suites():
 
 
 def threads_of(agent):
-    return settings.agent_settings.get(agent, {}).get("workers", 3) if agent == "a3c" else 1
+    return (
+        full_agent_settings("a3c", settings.agent_settings.get("a3c", {}))["workers"] if agent == "a3c" else 1
+    )

@@ -23,6 +23,7 @@ rule llm_controls:
     conda:
         CONDA
     resources:
+        **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: (10 + 2 * settings.llm.items) * attempt,
     params:
@@ -46,6 +47,7 @@ rule llm_ask_endpoint:
     conda:
         CONDA_LLM
     resources:
+        **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
         device="cpu",
@@ -71,8 +73,7 @@ rule llm_ask_local:
         CONDA_LLM
     threads: 4
     resources:
-        gpu=settings.gpus(),
-        slurm_partition=gpu_partition(settings.gpus()),
+        **placement(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
         device=settings.device,
@@ -100,8 +101,7 @@ rule llm_finetune:
         CONDA_LLM
     threads: 4
     resources:
-        gpu=settings.gpus(),
-        slurm_partition=gpu_partition(settings.gpus()),
+        **placement(settings.gpus()),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
         runtime=lambda wildcards, attempt: 240 * attempt,
         device=settings.device,
@@ -127,6 +127,7 @@ rule llm_grade:
     conda:
         CONDA
     resources:
+        **placement(),
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     params:

@@ -20,6 +20,7 @@ rule qcb_shard:
     conda:
         CONDA
     resources:
+        **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:

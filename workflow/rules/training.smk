@@ -32,9 +32,7 @@ rule train:
         CONDA
     threads: lambda wildcards: threads_of(wildcards.agent)
     resources:
-        gpu=lambda wildcards: settings.gpus(wildcards.agent),
-        slurm_partition=lambda wildcards: gpu_partition(settings.gpus(wildcards.agent)),
-        slurm_extra="'--signal=USR1@120'",
+        **placement_by_agent(),
         mem_mb=growing(settings.cluster.memory_mb),
         runtime=growing(settings.cluster.minutes),
         # Resources, unlike params, do not make a finished run stale when they change.

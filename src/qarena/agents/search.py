@@ -41,11 +41,15 @@ class Search:
 
     def evaluate(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Evaluation:
         """Score any list of the task's gates, for one step of the budget."""
-        self.ledger.require_budget()
+        ledger, length = self.ledger, self.task.max_gates
+        ended = ledger.episodes[-1].total_steps if ledger.episodes else 0
+        if not self._environments and ledger.best and ledger.steps - ended >= length:
+            ledger.end_episode(ledger.best, length, 0.0)  # or a budget in episodes would never be spent
+        ledger.require_budget()
         if len(gates) > self.task.max_gates or not self._allowed.issuperset(map(tuple, gates)):
             raise InputError(f"a circuit may hold at most {self.task.max_gates} gates, all from `task.gates`")
         evaluation = self.task.evaluate(gates, angles)
-        self.ledger.record(evaluation)
+        ledger.record(evaluation)
         return evaluation
 
     def state(self) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The terminal's side of `qarena search`: the problem, the progress and the outcome."""
 
 import logging
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -13,12 +15,17 @@ from qarena.baselines.methods import baselines
 from qarena.baselines.pruning import prune
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings
+from qarena.errors import InputError
+from qarena.fingerprint import settings_hash
 from qarena.runs.progress import ProgressLog, best_so_far
 from qarena.runs.records import describe
 from qarena.runs.search import load_task, run_search
 from qarena.storage.atomic import write_text
+from qarena.storage.parquet import read_table
 from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
+
+_RUN_FILES = ("summary.parquet", "episodes.parquet", "instance.parquet", "best.qasm", "pruned.qasm")
 
 
 def perform(
@@ -36,6 +43,7 @@ def perform(
     task = load_task(run)
     run = run.model_copy(update={"steps": run.steps or default_steps(task, run.agent)})
     folder = out or Path("results/search", f"{run.task}-{run.agent}-{run.config_hash[:8]}")
+    _prepare(folder, run)
     print(description(run, task), flush=True)
 
     best = _search(run, task, folder, device, checkpoint_seconds).best
@@ -70,7 +78,8 @@ def default_steps(task: Task, agent: str) -> int:
 
 
 def description(run: RunSettings, task: Task) -> str:
-    lines = [f"{run.task}: {task.qubits} qubits, noise {run.noise}, {run.steps:,} steps of {run.agent}."]
+    name = f"{run.task} ({task.settings.kind})"
+    lines = [f"{name}: {task.qubits} qubits, noise {run.noise}, {run.steps:,} steps of {run.agent}."]
     goal = f"an error of at most {task.threshold:g}"
     if isinstance(task.problem, EnergyProblem):
         hamiltonian = task.problem.hamiltonian
@@ -88,6 +97,23 @@ def description(run: RunSettings, task: Task) -> str:
                 f"A penalty of {details['penalty']:g} Ha on other electron counts keeps this state lowest."
             )
     return "\n".join([*lines, f"Goal: {goal}."])
+
+
+def _prepare(folder: Path, run: RunSettings) -> None:
+    """Fail now if the folder cannot be written, and keep a copy of another run that it holds."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        if (folder / "summary.parquet").exists():
+            earlier = read_table(folder / "summary.parquet")["config_hash"][0]
+            if earlier != run.config_hash:
+                copy = folder / f"replaced-{settings_hash(earlier)[:8]}"
+                copy.mkdir(exist_ok=True)
+                for name in set(_RUN_FILES) & {file.name for file in folder.iterdir()}:
+                    shutil.copy2(folder / name, copy)
+                print(f"{folder} holds another run; a copy of it is in {copy}", file=sys.stderr)
+    except OSError as error:
+        raise InputError(f"--out {folder}: cannot be written as a folder ({error.strerror})") from None
 
 
 def _search(run: RunSettings, task: Task, folder: Path, device: str, checkpoint_seconds: float) -> Ledger:

@@ -90,6 +90,8 @@ class Task:
         return self._measured(circuit, (self.noisy or self.noiseless).error(circuit.gates, circuit.angles))
 
     def _measured(self, circuit: Circuit, error: float) -> Evaluation:
+        if (bound := self.settings.minimum) is not None and error < -1e-9 * max(1, abs(bound)):
+            raise InputError(f"minimum {bound:g} is no lower bound: a circuit reaches {bound + error:g}")
         measured = error = 0.0 if -1e-11 < error < 0 else error  # rounding can dip below the minimum
         if self.noisy is not None and self.noise.shots:
             gates, angles = circuit.gates, circuit.angles

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qarena.config.hardware import BACKEND_NOISE
 from qarena.errors import InputError
-from qarena.storage.parquet import read_arrow
+from qarena.storage.parquet import read_arrow, read_metadata
 
 CURVE_POINTS = 20
 _KEY = ["task", "noise", "agent", "seed"]
@@ -20,6 +21,7 @@ def collect(
     """The runs, their learning curves, and the runs that were left out, from each folder's config hash."""
     runs: list[dict] = []
     curves, missing = [], []
+    backend_noise: dict[str, dict] = {}
     for name, config_hash in expected.items():
         folder = Path(name)
         try:
@@ -28,6 +30,10 @@ def collect(
             (summary,) = read_arrow(folder / "summary.parquet").to_pylist()
             if summary["config_hash"] != config_hash:
                 raise InputError("was made with other settings")
+            if summary["noise"] == BACKEND_NOISE:
+                noise = read_metadata(folder / "summary.parquet")["noise"]
+                if backend_noise.setdefault(summary["task"], noise) != noise:
+                    raise InputError("met other noise than the task's first run; the backend must not change")
             curve, late_gates = _curve(folder / "episodes.parquet", summary["steps"])
         except InputError as error:
             missing.append(("/".join(folder.parts[-4:]), str(error)))

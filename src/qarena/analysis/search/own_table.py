@@ -1,5 +1,6 @@
 """A user's own results, read for `qarena rank`."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,9 +14,13 @@ from qarena.storage.sheets import Sheet, read_sheet
 
 _OTHER_NAMES = {
     "algorithm": "agent",
+    "molecule": "task",
+    "problem": "task",
     "time": "seconds_per_episode",
     "time_per_episode": "seconds_per_episode",
 }
+
+_logger = logging.getLogger(__name__)
 
 
 def read_results(path: Path, weights: Sequence[float], threshold: float | None) -> pd.DataFrame:
@@ -42,6 +47,11 @@ def read_results(path: Path, weights: Sequence[float], threshold: float | None) 
         built_in = [TASKS.get(task.lower(), {}).get("threshold") for task in frame["task"]]
         frame["threshold"] = pd.Series(
             built_in if threshold is None else threshold, index=frame.index, dtype=float
+        )
+    if "seed" not in sheet.columns and frame.duplicated(["task", "noise", "agent"]).any():
+        _logger.warning(
+            "%s: an agent's rows are averaged as seeds; if they are different tasks, head that column `task`",
+            path,
         )
     if "seed" in sheet.columns:
         repeated = frame.assign(seed=sheet.texts("seed")).duplicated(["task", "noise", "agent", "seed"])

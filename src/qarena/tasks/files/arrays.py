@@ -25,6 +25,11 @@ def read_array(path: str | Path) -> np.ndarray:
     if array.ndim == 1 or (array.ndim == 2 and 1 in array.shape):
         return array.ravel()
     if array.shape[1:] == (2,) and (has_parts or len(array) > 2) and not array.imag.any():
+        if not has_parts and abs(np.linalg.norm(array) - 1) > 0.01:
+            raise InputError(
+                f"{path}: its two columns are not the parts of a state of norm 1; "
+                "remove a column of labels, or head the columns real and imag"
+            )
         return array[:, 0] + 1j * array[:, 1]
     if array.shape != (len(array), len(array)):
         raise InputError(

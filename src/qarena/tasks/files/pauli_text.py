@@ -63,7 +63,7 @@ def _is_title(line: str) -> bool:
     fields = re.split(f"[{_SEPARATORS}]+", line)
     starts_with_number = re.match(r"[-+(]*\s*[.\d]", line) is not None
     holds_number = any(to_number(field) is not None for field in fields)
-    ends_like_a_term = re.search(r"[,;\t]\s*[-+]?\d+[.,]\d+$|\b[IXYZ]{2,}$", line)
+    ends_like_a_term = re.search(r"[,;:=\t]\s*\d+[.,]\d+$|(?<!\w)[-+]\d+[.,]\d|\b[IXYZ]{2,}$", line)
     starts_like_a_term = starts_with_number or re.match(r"[IXYZ]{2,}\b", line)
     is_short = len(fields) <= 2
     return not (
