@@ -128,6 +128,7 @@ def pareto(
             here = frame[(frame["task"] == first["task"]) & (frame["noise"] == first["noise"])]
             return here["gates"], here["error"].clip(lower=ERROR_FLOOR)
 
+        axes.set_xscale("symlog", linthresh=1, subs=(2, 5))  # first, so that the margins are taken in it
         axes.step(*points(front), where="post", color="#999999", lw=1, label="Pareto front")
         axes.axhline(group["threshold"].iloc[0], color="tab:red", lw=0.8, ls="--", label="threshold")
         for agent, own in group.groupby("agent", sort=False):
@@ -139,7 +140,6 @@ def pareto(
             chosen = baselines[baselines["method"].str.startswith(method)]
             axes.plot(*points(chosen), marker, color="black", fillstyle="none", label=method)
         axes.set(xlabel="gates", ylabel="error", yscale="log")
-        axes.set_xscale("symlog", linthresh=1, subs=(2, 5))
         axes.set_xticks([tick for tick in (1, 2, 5, 10, 20, 50, 200, 1000, 5000) if _within(axes, tick)])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     return _with_legend(figure)

@@ -59,8 +59,8 @@ def on_control(controls: pd.DataFrame, control: str) -> str:
     counts = verdicts.value_counts()
     better, worse = counts.get("better", 0), counts.get("worse", 0)
     return (
-        f"Of {len(verdicts)} pairs of a learner and a task, {better} are better than {control} with 95% "
-        f"confidence, {worse} are worse, and for {len(verdicts) - better - worse} these seeds cannot tell."
+        f"Against {control}, with 95% confidence, the learner is better in {better} and worse in {worse} of "
+        f"{_count(len(verdicts), 'pair')} of a learner and a task; for the rest these seeds cannot tell."
     )
 
 
