@@ -19,7 +19,7 @@ def import_from_here() -> None:
 
 
 def collect_garbage_rarely() -> None:
-    """Collecting while PyTorch loads, and again at exit, would be a third of a short job's time."""
+    """Collecting while PyTorch loads or the DAG grows, and again at exit, can be a third of the time."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 

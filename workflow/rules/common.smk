@@ -11,10 +11,11 @@ from qarena.config.tasks import ELECTRONIC_KINDS
 from qarena.errors import QarenaError
 from qarena.experiment import Experiment, by_task
 from qarena.fingerprint import code_hash
-from qarena.jobs import import_from_here
+from qarena.jobs import collect_garbage_rarely, import_from_here
 from qarena.runs.chemistry.experiment import check_experiments
 
 import_from_here()
+collect_garbage_rarely()
 try:
     settings = Experiment.parse(config)
     check_experiments(settings.chemistry)
@@ -82,7 +83,7 @@ def placement_by_agent():
     def resource(name):
         return lambda wildcards: placement(settings.gpus(wildcards.agent), checkpoints=True)[name]
 
-    return {name: resource(name) for name in placement()}
+    return placement(checkpoints=True) | {name: resource(name) for name in ("gpu", "slurm_partition")}
 
 
 def growing(limits):

@@ -142,7 +142,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 
 
 class ChemistrySettings(Settings):
-    experiments: tuple[str, ...] = Field(("paper", "h2"), min_length=1)
+    experiments: tuple[str, ...] = Field(default=("paper", "h2"), min_length=1)
     """The experiments to run, each once for every seed."""
     seeds: tuple[Seed, ...] | None = Field(default=None, min_length=1)
     """The seeds of this suite. With null, the top-level `seeds`."""
