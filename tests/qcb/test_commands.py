@@ -91,6 +91,8 @@ def test_a_damaged_line_spoils_no_other(tmp_path, verifier, line_end):
 def test_an_export_is_not_graded_against_another_seeds_items(tmp_path, verifier):
     file = tmp_path / "items.jsonl"
     write_records([load_item("random/universal/n3/l40/0", seed=7)], file)
+    record = json.loads(file.read_text())
+    file.write_text(json.dumps(record | {"answer": record["completion"]}))
     assert "has the seed 7, not 0" in next(grade(file, verifier))["message"]
     assert next(grade(file, verifier, seed=7))["passed"]
 

@@ -93,13 +93,12 @@ def _read_line(line: str, seed: int) -> tuple[str, str]:
         raise InputError(f"not JSON ({cause}); write one whole object on each line") from None
     if not isinstance(record, dict) or not isinstance(record.get("id"), str):
         raise InputError('each line needs one object with an "id", such as "oracle/grover/n3/w101"')
-    is_export = "format_version" in record
-    if is_export:
+    # In a record that is not one of our exports, "seed" may well be the model's.
+    if "format_version" in record:
+        if record.get("seed", seed) != seed:
+            raise InputError(f"its item has the seed {record['seed']!r:.40}, not {seed}; pass that as --seed")
         record.pop("completion", None)  # the reference, which must never stand in for a missing answer
     answer = next((record[key] for key in _TEXT_KEYS if key in record), None)
     if not isinstance(answer, str):
         raise InputError('needs an "answer" that is the text of the reply')
-    # In a record that is not one of our exports, "seed" may well be the model's.
-    if is_export and record.get("seed", seed) != seed:
-        raise InputError(f"its item has the seed {record['seed']!r:.40}, not {seed}; pass that as --seed")
     return record["id"], answer
