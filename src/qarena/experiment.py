@@ -14,7 +14,6 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    PrivateAttr,
     model_validator,
 )
 
@@ -132,7 +131,9 @@ class Experiment(Settings):
     qcb: QcbSettings = QcbSettings()
     llm: LlmSettings = LlmSettings()
 
-    _tasks: dict[str, TaskSettings] = PrivateAttr(default_factory=dict)
+    @cached_property
+    def _tasks(self) -> dict[str, TaskSettings]:
+        return {}
 
     @cached_property
     def runs(self) -> list[RunKey]:

@@ -46,7 +46,7 @@ def code_hash(*sources: str | Path) -> str:
                 pending.append(_source_at(file.parents[level - 1].joinpath(*name.split("."))))
             elif not name.startswith(_WITHOUT_EFFECT):
                 top = name.partition(".")[0]
-                pending.append(module_file(name) if top in packages or _source_at(Path(top)) else None)
+                pending.append(module_file(name) if top in packages or _is_local(top) else None)
     return settings_hash(sorted(trees.values()))
 
 
@@ -63,6 +63,11 @@ def module_file(name: str) -> Path | None:
     return next(filter(None, files), None)
 
 
+@functools.cache
+def _is_local(name: str) -> bool:
+    return _source_at(Path(name)) is not None
+
+
 def _source_at(stem: Path) -> Path | None:
     return next((file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()), None)
 
@@ -71,11 +76,19 @@ def _source_at(stem: Path) -> Path | None:
 def _parse(file: Path) -> tuple[str, tuple[str, ...]]:
     tree = ast.parse(file.read_bytes(), filename=file)
     imports: list[str] = []
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         imports += _imported_names(node)
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [statement for statement in node.body if not _is_docstring(statement)]
     return ast.unparse(tree), tuple(imports)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but it skips expressions, which are most of a tree."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, block, ()):
+            yield from _statements(child)
 
 
 def _imported_names(node: ast.AST) -> Iterator[str]:
