@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,14 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """The workflow's tests are long and mostly wait, so they start first."""
     items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
+@pytest.fixture(autouse=True)
+def subnormal_numbers():
+    """A learner sets the processor to flush them to zero, and Hypothesis then refuses to draw floats."""
+    yield
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_flush_denormal(False)
 
 
 @pytest.fixture(scope="session")
