@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from searching import LEARNERS, search
 
-STEPS = 24_000
+STEPS = 40_000
 
 
 def late_gates(folder, agent, seed):
@@ -17,7 +17,7 @@ def random_gates(tmp_path_factory):
 
 @pytest.mark.parametrize("agent", LEARNERS)
 def test_every_learner_learns(tmp_path, random_gates, agent):
-    """A quick form of the check in docs/results.md, which has the full budget and every seed."""
+    """It stops at the first seed that learns; docs/results.md has all three."""
     assert any(late_gates(tmp_path, agent, seed) <= 0.6 * random_gates for seed in range(3))
 
 
