@@ -60,7 +60,7 @@ def moves(orbitals: int, electrons: int, reference: int) -> Moves:
     return Moves(start, np.ascontiguousarray(source), target, sign)
 
 
-class Hamiltonian:
+class DeterminantHamiltonian:
     """H = A x 1 + 1 x B + the sum over orbital pairs m of P[m] x V[m], with alpha factors on the left.
 
     The whole matrix is never formed: applying H is one matrix product and one sparse sum.
@@ -119,3 +119,6 @@ def _pair_operators(orbitals: int, electrons: int) -> np.ndarray:
 def _links(orbitals: int, electrons: int) -> tuple[np.ndarray, np.ndarray]:
     operators = _pair_operators(orbitals, electrons)
     return np.ascontiguousarray(np.argwhere(operators)), operators[operators != 0]
+
+
+Hamiltonian = DeterminantHamiltonian  # its name in version 1

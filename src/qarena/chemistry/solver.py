@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qarena.chemistry import governance
-from qarena.chemistry.determinants import Hamiltonian, strings
+from qarena.chemistry.determinants import DeterminantHamiltonian, strings
 from qarena.chemistry.integrals import Integrals
 from qarena.chemistry.limits import check_size
 from qarena.chemistry.molecule import Molecule
@@ -98,7 +98,7 @@ def solve_molecule(molecule: Molecule, settings: SolverSettings) -> Solution:
         raise SolverError(f"the SCF of {molecule.formula} failed ({error}); move its atoms apart") from None
     if not np.isfinite(mean_field.energy):
         raise SolverError(f"the SCF of {molecule.formula} gave no finite energy")
-    hamiltonian = Hamiltonian(mean_field.integrals, mean_field.alpha, mean_field.beta)
+    hamiltonian = DeterminantHamiltonian(mean_field.integrals, mean_field.alpha, mean_field.beta)
     bonds = governance.find_bonds(molecule)
     if settings.ansatz == "uccsd":
         attempts = [_uccsd(hamiltonian, settings)]
@@ -131,7 +131,7 @@ def solve_molecule(molecule: Molecule, settings: SolverSettings) -> Solution:
 
 
 def _governed(
-    hamiltonian: Hamiltonian, mean_field: MeanField, pool: np.ndarray, settings: SolverSettings
+    hamiltonian: DeterminantHamiltonian, mean_field: MeanField, pool: np.ndarray, settings: SolverSettings
 ) -> list[Vqe]:
     first = Vqe(hamiltonian, (0, 0), settings.max_evaluations)
     first.prepend(*governance.mp2_ranking(mean_field, pool, first.current.couplings))
@@ -143,7 +143,7 @@ def _governed(
     return attempts
 
 
-def _rivals(hamiltonian: Hamiltonian) -> list[tuple[int, int]]:
+def _rivals(hamiltonian: DeterminantHamiltonian) -> list[tuple[int, int]]:
     """The lowest determinants whose energy is near Hartree-Fock's, or below it.
 
     Gates keep the symmetry of their reference, so a ground state of another symmetry needs another start.
@@ -157,7 +157,7 @@ def _rivals(hamiltonian: Hamiltonian) -> list[tuple[int, int]]:
     return [(row, column) for row, column in np.argwhere(near)[order].tolist()]
 
 
-def _uccsd(hamiltonian: Hamiltonian, settings: SolverSettings) -> Vqe:
+def _uccsd(hamiltonian: DeterminantHamiltonian, settings: SolverSettings) -> Vqe:
     ranks = governance.excitation_ranks(hamiltonian.orbitals, hamiltonian.alpha, hamiltonian.beta)
     vqe = Vqe(hamiltonian, (0, 0), settings.max_evaluations)
     vqe.prepend(np.concatenate([np.argwhere(ranks == 2), np.argwhere(ranks == 1)]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qarena.chemistry import kernels
-from qarena.chemistry.determinants import Hamiltonian, moves
+from qarena.chemistry.determinants import DeterminantHamiltonian, moves
 
 _MEMORY = 30
 _MAX_ANGLE_STEP = 0.5
@@ -14,7 +14,7 @@ _MIN_GAP = 0.05  # hartree; keeps the first Hessian positive where determinants 
 _LEFT_OUT = 0.15  # a round of growth leaves out at most this share of the residual
 
 
-class Evaluation(NamedTuple):
+class AnsatzEvaluation(NamedTuple):
     energy: float
     gradient: np.ndarray
     couplings: np.ndarray
@@ -25,7 +25,9 @@ class Evaluation(NamedTuple):
 
 
 class Vqe:
-    def __init__(self, hamiltonian: Hamiltonian, reference: tuple[int, int], max_evaluations: int) -> None:
+    def __init__(
+        self, hamiltonian: DeterminantHamiltonian, reference: tuple[int, int], max_evaluations: int
+    ) -> None:
         self.hamiltonian = hamiltonian
         self.reference = reference
         self.max_evaluations = max_evaluations
@@ -43,7 +45,7 @@ class Vqe:
     def exhausted(self) -> bool:
         return len(self.trace) >= self.max_evaluations
 
-    def evaluate(self, angles: np.ndarray) -> Evaluation:
+    def evaluate(self, angles: np.ndarray) -> AnsatzEvaluation:
         state = np.zeros(self.hamiltonian.diagonal.shape)
         state[self.reference] = 1
         kernels.run_circuit(state, self.excitations, angles, *self._moves)
@@ -53,7 +55,7 @@ class Vqe:
         gradient = np.empty(len(angles))
         kernels.reverse_pass(state, residual, self.excitations, angles, *self._moves, gradient)
         self.trace.append((energy, len(angles)))
-        return Evaluation(energy, gradient, residual, math.sqrt(np.vdot(residual, residual)))
+        return AnsatzEvaluation(energy, gradient, residual, math.sqrt(np.vdot(residual, residual)))
 
     def prepend(self, excitations: np.ndarray, angles: np.ndarray | None = None) -> None:
         """Put gates at the start of the circuit. Without `angles` they start at 0, which costs nothing."""
@@ -116,3 +118,6 @@ class Vqe:
                 return True
             step *= 0.3
         return False
+
+
+Evaluation = AnsatzEvaluation  # its name in version 1

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from qarena.qasm.errors import LIMITS, QasmError, QasmLimitError, QasmUnsupportedError
-from qarena.qasm.program import Condition, Gate, Op, Program
+from qarena.qasm.program import Condition, Gate, Op, Program, QasmGate
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -23,6 +23,7 @@ __all__ = [
     "Op",
     "Program",
     "QasmError",
+    "QasmGate",
     "QasmLimitError",
     "QasmUnsupportedError",
     "loads",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from qarena.qasm import names
 from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 from qarena.qasm.evaluator import Evaluator, Variable, nearest
-from qarena.qasm.program import Condition, Gate, Op, Register, as_angle, unrolled_size
+from qarena.qasm.program import Condition, Op, QasmGate, Register, as_angle, unrolled_size
 from qarena.qasm.symbolic import Symbolic
 from qarena.qasm.tokens import Node
 from qarena.qasm.values import CONSTANTS, Clbits, Measurement, Qubits
@@ -20,7 +20,7 @@ class Signature(NamedTuple):
     name: str
     num_params: int
     num_qubits: int
-    gate: Gate | None = None
+    gate: QasmGate | None = None
 
 
 BUILT_IN = {name: Signature(name, *counts) for name, counts in names.STANDARD.items()}
@@ -38,7 +38,7 @@ class Builder(Evaluator):
         self.cregs: list[Register] = []
         self.labels: dict[str, int] = {}  # such as "q[3]", for reading plain calls fast
         self.signatures = {name: BUILT_IN[name] for name in ("U", "gphase")}
-        self.gates: dict[str, Gate] = {}
+        self.gates: dict[str, QasmGate] = {}
         self.library_gates: set[str] = set()
 
     def define(self, name: str, variable: Variable) -> None:
@@ -168,7 +168,7 @@ class Builder(Evaluator):
             raise past_limit("nesting", "a gate has too many modifiers")
         body = (op._replace(qubits=tuple(range(width))),)
         name = f"{op.name}_power"
-        return Op(name, (), (), Gate(name, (), width, body, None, unrolled_size(op), depth))
+        return Op(name, (), (), QasmGate(name, (), width, body, None, unrolled_size(op), depth))
 
     def _rows(self, op: Op, width: int, operands: list[Qubits]) -> list[tuple[int, ...]]:
         """The qubits of each call that the operands broadcast to."""

@@ -11,7 +11,7 @@ from qarena.qasm.classical import ClassicalBuilder, Jump
 from qarena.qasm.errors import LIMITS, QasmError, QasmLimitError, past_limit
 from qarena.qasm.evaluator import Evaluator, Variable
 from qarena.qasm.expressions import ExpressionParser
-from qarena.qasm.program import Gate, Op, Program, as_angle
+from qarena.qasm.program import Op, Program, QasmGate, as_angle
 from qarena.qasm.statements import Parser
 from qarena.qasm.symbolic import Symbol
 from qarena.qasm.tokens import TRIVIA, Source
@@ -42,7 +42,7 @@ class Interpreter(ClassicalBuilder):
     def __init__(self, version: int, includes: Mapping[str, str]) -> None:
         super().__init__(version)
         self.available = includes
-        self.defined: list[Gate] = []
+        self.defined: list[QasmGate] = []
         self.included: list[str] = []
         self.open_files: list[Parser] = []
         self.statements_read = 0
@@ -142,13 +142,15 @@ class Interpreter(ClassicalBuilder):
         if depth > LIMITS["nesting"]:
             raise past_limit("nesting", f"gate {name!r} is defined through too many others")
         ops = None if body is None else tuple(self.ops)
-        gate = Gate(name, tuple(params), len(qubits), ops, statement.source.name, max(self.size, 1), depth)
+        gate = QasmGate(
+            name, tuple(params), len(qubits), ops, statement.source.name, max(self.size, 1), depth
+        )
         self.scopes.pop()
         self.routine, self.statement = None, statement
         self.ops, self.size, self.labels = outer
         self._add_gate(gate)
 
-    def _add_gate(self, gate: Gate) -> None:
+    def _add_gate(self, gate: QasmGate) -> None:
         name = gate.name
         self.defined.append(gate)
         if (earlier := self.gates.get(name)) is not None:
@@ -214,7 +216,7 @@ class Interpreter(ClassicalBuilder):
 
 
 @lru_cache(maxsize=256)
-def _gate_file(name: str, text: str, version: int) -> tuple[tuple[Gate, ...], bool] | None:
+def _gate_file(name: str, text: str, version: int) -> tuple[tuple[QasmGate, ...], bool] | None:
     """The gates of an include that defines nothing else, and whether it leaves the library to its user.
 
     Such a file is read in a scope of its own, so nothing in a program can change what its gates do.
@@ -248,7 +250,7 @@ def _constant_expression(text: str) -> float:
     return as_angle(value)
 
 
-def _outline(gate: Gate) -> object:
+def _outline(gate: QasmGate) -> object:
     """Equal for two definitions that are written alike."""
     body = gate.body and [repr(op) for op in gate.body]
     return gate.params, gate.num_qubits, body

@@ -40,7 +40,7 @@ class Op(NamedTuple):
     """The modifiers' control qubits, then the gate's own. "gphase" has none of its own."""
     params: tuple[Any, ...] = ()
     """Floats, or `Symbolic` where they depend on an unbound input or an enclosing gate's parameter."""
-    gate: "Gate | None" = None
+    gate: "QasmGate | None" = None
     """The definition, for a call of a custom gate. Test this, not the name: a program may define `h`."""
     controls: tuple[int, ...] = ()
     """For each leading qubit, the state that it must be in: 1 from `ctrl @`, 0 from `negctrl @`."""
@@ -58,7 +58,7 @@ class Op(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Gate:
+class QasmGate:
     """A `gate` definition. Gates compare and hash by identity, and a cached include shares its gates."""
 
     name: str
@@ -109,7 +109,7 @@ class Program:
     cregs: tuple[Register, ...] = ()
     inputs: tuple[str, ...] = ()
     """The unbound `input` parameters, in the order of their declaration."""
-    gates: tuple[Gate, ...] = ()
+    gates: tuple[QasmGate, ...] = ()
     """Every custom gate that was defined or included, called or not."""
     includes: tuple[str, ...] = ()
     liberties: tuple[Remark, ...] = ()
@@ -146,18 +146,18 @@ class Program:
             raise past_limit("bits", "the program has too many measurements that are not stored")
         return replace(self, ops=ops, num_clbits=count)
 
-    def expand(self, keep: Callable[[Gate], bool] | None = None) -> Iterator[Op]:
+    def expand(self, keep: Callable[[QasmGate], bool] | None = None) -> Iterator[Op]:
         """See `expand`."""
         return expand(self.ops, keep)
 
-    def to_qiskit(self, opaque: Callable[[Gate], bool] | None = None) -> "QuantumCircuit":
+    def to_qiskit(self, opaque: Callable[[QasmGate], bool] | None = None) -> "QuantumCircuit":
         """The circuit. A custom gate keeps its name, and has its definition unless `opaque(gate)`."""
         from qarena.qasm.to_qiskit import convert
 
         return convert(self.recorded(), opaque)
 
 
-def expand(ops: Iterable[Op], keep: Callable[[Gate], bool] | None = None) -> Iterator[Op]:
+def expand(ops: Iterable[Op], keep: Callable[[QasmGate], bool] | None = None) -> Iterator[Op]:
     """Replace calls of custom gates by their bodies, handing down modifiers and conditions.
 
     A call stays a call if `keep(gate)`, so with `lambda gate: gate.source == "oracle.inc"` each
@@ -210,3 +210,6 @@ def _bind(ops: Iterable[Op], values: Mapping[str, Any]) -> list[Op]:
         return as_angle(param.evaluate(values)) if isinstance(param, Symbolic) else param
 
     return [Op(op.name, op.qubits, tuple(map(bound, op.params)), *op[3:]) if op.params else op for op in ops]
+
+
+Gate = QasmGate  # its name in version 1

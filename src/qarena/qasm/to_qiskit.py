@@ -13,7 +13,7 @@ from qiskit.circuit.classical import expr
 
 from qarena.qasm import gates
 from qarena.qasm.errors import QasmUnsupportedError
-from qarena.qasm.program import Condition, Gate, Op, Program, as_angle
+from qarena.qasm.program import Condition, Op, Program, QasmGate, as_angle
 from qarena.qasm.symbolic import Symbolic
 
 MAX_REPEATS = 8192
@@ -33,7 +33,7 @@ _METHODS = {math.asin: "arcsin", math.acos: "arccos", math.atan: "arctan"}
 _METHODS |= {getattr(math, name): name for name in ("sin", "cos", "tan", "exp", "log")}
 
 
-def convert(program: Program, opaque: Callable[[Gate], bool] | None) -> qk.QuantumCircuit:
+def convert(program: Program, opaque: Callable[[QasmGate], bool] | None) -> qk.QuantumCircuit:
     circuit = qk.QuantumCircuit()
     qubits = [qk.QuantumRegister(size, name) for name, _, size in program.qregs]
     clbits = [qk.ClassicalRegister(size, name) for name, _, size in program.cregs]
@@ -57,7 +57,7 @@ def _add_wires(
 class _CustomGate(qk.Gate):
     """Defined only when Qiskit asks, and from the current parameters, so that binding them works."""
 
-    def __init__(self, gate: Gate, params: Sequence[Any], converter: "_Converter") -> None:
+    def __init__(self, gate: QasmGate, params: Sequence[Any], converter: "_Converter") -> None:
         super().__init__(gate.name, gate.num_qubits, list(params))
         self._recipe = _Shared(gate, converter)
 
@@ -73,7 +73,7 @@ class _CustomGate(qk.Gate):
 class _Shared:
     """What copies of a gate have in common."""
 
-    def __init__(self, gate: Gate, converter: "_Converter") -> None:
+    def __init__(self, gate: QasmGate, converter: "_Converter") -> None:
         self.gate, self.converter = gate, converter
 
     def __deepcopy__(self, memo: object) -> "_Shared":
@@ -81,7 +81,7 @@ class _Shared:
 
 
 class _Converter:
-    def __init__(self, program: Program, opaque: Callable[[Gate], bool] | None) -> None:
+    def __init__(self, program: Program, opaque: Callable[[QasmGate], bool] | None) -> None:
         self.inputs = {name: qk.Parameter(name) for name in program.inputs}
         self.hidden = {gate for gate in program.gates if gate.body is None or (opaque and opaque(gate))}
         self.undefined = set(self.hidden)  # and the gates that call them

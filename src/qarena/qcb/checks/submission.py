@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from qarena.qasm import parse
-from qarena.qasm.program import Gate, Op, Program
+from qarena.qasm.program import Op, Program, QasmGate
 from qarena.qcb.scores import PASS_FIDELITY, Failure
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.outcomes import Outcomes, measure
-from qarena.qcb.simulate.steps import Circuit, lower
+from qarena.qcb.simulate.steps import UnitaryCircuit, lower
 
 Angles = Mapping[str, float]
 
@@ -26,7 +26,7 @@ class Case:
     """What run_and_analyze is given besides the circuit and the backend."""
 
     @cached_property
-    def gates(self) -> dict[str, Gate]:
+    def gates(self) -> dict[str, QasmGate]:
         program = parse(
             'include "stdgates.inc"; include "oracle.inc";', includes={"oracle.inc": self.include}
         )
@@ -46,7 +46,7 @@ class Submission:
         ]
         self._program = replace(program, ops=ops)
         self._outcomes: dict[tuple[int | None, ...], Outcomes] = {}
-        self._circuit: Circuit | None = None
+        self._circuit: UnitaryCircuit | None = None
         self._angles: Angles = {}
 
     def bind(self, angles: Angles) -> None:
@@ -60,9 +60,9 @@ class Submission:
         return self._program.bind(self._angles).ops if self._angles else self._program.ops
 
     @property
-    def circuit(self) -> Circuit:
+    def circuit(self) -> UnitaryCircuit:
         if self._circuit is None:
-            self._circuit = Circuit(self.num_qubits, self.ops, self.budget)
+            self._circuit = UnitaryCircuit(self.num_qubits, self.ops, self.budget)
         return self._circuit
 
     def outcomes(self, wires: Sequence[int | None]) -> Outcomes:

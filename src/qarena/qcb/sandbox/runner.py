@@ -22,7 +22,7 @@ from qiskit.circuit import Parameter
 from qiskit.quantum_info import SparsePauliOp
 
 from qarena.qasm import parse
-from qarena.qasm.program import NOT_GATES, Gate, Op
+from qarena.qasm.program import NOT_GATES, Op, QasmGate
 from qarena.qcb.sandbox import backend
 
 ANSWER_FILE = "<answer>"
@@ -105,7 +105,7 @@ def _in_blocks(ops: Iterable[Op]) -> Iterator[Op]:
         if not fixed:
             yield from run
         elif qubits := tuple(sorted({qubit for op in run for qubit in op.qubits})):
-            yield Op("block", qubits, gate=Gate("block", (), len(qubits), None))
+            yield Op("block", qubits, gate=QasmGate("block", (), len(qubits), None))
 
 
 def _seed(seed: int) -> None:

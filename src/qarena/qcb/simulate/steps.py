@@ -93,7 +93,7 @@ def _steps(op: Op) -> tuple[Step, ...]:
     return (link, core._replace(controls=controls + more), link)
 
 
-class Circuit:
+class UnitaryCircuit:
     """A program with every measurement put off to the end, where `bits` says which wire to read.
 
     A measured qubit that is used again is first copied to a new wire, a reset takes a new wire, and a
@@ -187,3 +187,6 @@ def masks(controls: Controls) -> tuple[int, int]:
         mask |= 1 << wire
         wanted |= value << wire
     return mask, wanted
+
+
+Circuit = UnitaryCircuit  # its name in version 1
