@@ -5,6 +5,7 @@ dependencies:
   - python=3.11.17
   - pip=26.2.1
   - pip:
+      - absl-py==2.5.1
       - accelerate==1.16.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
@@ -33,6 +34,7 @@ dependencies:
       - gitdb==4.0.12
       - gitpython==3.2.1
       - greenlet==3.5.6
+      - grpcio==1.86.1
       - gymnasium==1.4.0
       - h11==0.16.0
       - h5py==3.16.0
@@ -53,6 +55,7 @@ dependencies:
       - llvmlite==0.50.0
       - lxml==6.2.1
       - markdown-it-py==4.4.0
+      - markdown==3.11.4
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - mdurl==0.1.2
@@ -70,6 +73,7 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - portalocker==4.5.0
+      - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
       - pyarrow==27.0.0
@@ -117,6 +121,8 @@ dependencies:
       - sympy==1.14.0
       - tabulate==0.10.0
       - tenacity==9.2.1
+      - tensorboard-data-server==0.7.2
+      - tensorboard==2.22.0
       - threadpoolctl==3.8.0
       - throttler==1.2.3
       - tokenizers==0.23.3
@@ -131,5 +137,6 @@ dependencies:
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - urllib3==2.8.1
+      - werkzeug==3.1.9
       - wrapt==2.5.2
       - yte==1.9.4

@@ -52,7 +52,7 @@ extras = {name: pins_of(wanted) - core for name, wanted in project["optional-dep
 write("requirements.txt", core)
 write("requirements-llm.txt", extras["llm"])
 write("requirements-dev.txt", extras["dev"] - extras["llm"])
-write("requirements-benchmarks.txt", extras["benchmarks"])
+write("requirements-benchmarks.txt", extras["benchmarks"] - extras["dev"])
 # Snakemake hashes the YAML and not a file that it names, so the pins stand in it again.
 write("qarena.yaml", core, head=CONDA_HEAD, indent="      - ")
 write("qarena-llm.yaml", core | extras["llm"], head=CONDA_HEAD, indent="      - ")

@@ -42,7 +42,7 @@ def search(folder, task, agent, *, device="cpu", **options):
 def records(folder):
     """A run's summary, episodes and circuit, without the times."""
     summary, episodes = (pd.read_parquet(folder / f"{name}.parquet") for name in ("summary", "episodes"))
-    timeless = summary.drop(columns=["seconds", "seconds_per_episode"]).fillna(-1)
+    timeless = summary.drop(columns=["seconds", "seconds_per_episode", "cpu_seconds"]).fillna(-1)
     return (
         timeless.iloc[0].to_dict(),
         episodes.drop(columns="seconds").to_dict("list"),

@@ -4,7 +4,7 @@ Importing the package registers its Gymnasium environments. Subpackages load on 
 """
 
 import importlib
-from types import ModuleType
+from typing import Any
 
 import gymnasium
 
@@ -17,15 +17,28 @@ _ENVIRONMENTS = {
     "MoleculeBuilder-v0": "chemistry.molecule_builder:MoleculeBuilderEnv",
     "ReactionExplorer-v0": "chemistry.reaction_explorer:ReactionExplorerEnv",
 }
+_VECTOR_ENVIRONMENTS = {"CircuitSearch-v0": "qarena.envs.vector:CircuitSearchVectorEnv"}
+_NAMES = {
+    "GateDefinition": "gates",
+    "SearchResult": "runs.result",
+    "load_policy": "runs.policy",
+    "search": "runs.api",
+}
 _SUBPACKAGES = frozenset(
     {"agents", "analysis", "baselines", "chemistry", "envs", "qasm", "qcb", "runs", "simulation", "tasks"}
 )
 
 for _name, _entry_point in _ENVIRONMENTS.items():
-    gymnasium.register(f"qarena/{_name}", entry_point=f"qarena.envs.{_entry_point}")
+    gymnasium.register(
+        f"qarena/{_name}",
+        entry_point=f"qarena.envs.{_entry_point}",
+        vector_entry_point=_VECTOR_ENVIRONMENTS.get(_name),
+    )
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
+    if name in _NAMES:
+        return getattr(importlib.import_module(f"qarena.{_NAMES[name]}"), name)
     if name in _SUBPACKAGES:
         return importlib.import_module(f"qarena.{name}")
     raise AttributeError(f"module 'qarena' has no attribute {name!r}")

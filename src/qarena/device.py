@@ -1,16 +1,20 @@
 """The device on which a network trains."""
 
 import logging
+from typing import Literal, get_args
 
 from qarena.errors import InputError, unknown
+
+Device = Literal["auto", "cpu", "cuda"]
+DEVICES = get_args(Device)
 
 _logger = logging.getLogger(__name__)
 
 
 def resolve_device(name: str) -> str:
     """`cpu` or `cuda`, for the setting `auto`, `cpu` or `cuda`."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise unknown("device", name, ("auto", "cpu", "cuda"))
+    if name not in DEVICES:
+        raise unknown("device", name, DEVICES)
     if name == "cpu":
         return name
 

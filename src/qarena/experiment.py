@@ -17,16 +17,19 @@ from pydantic import (
     model_validator,
 )
 
-from qarena.config.agents import CONTROLS, check_agent
+from qarena.config.agents import AGENTS, CONTROLS
 from qarena.config.base import Settings
 from qarena.config.chemistry import ChemistrySettings
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.llm import LlmSettings
+from qarena.config.memory import check_fit_anywhere
 from qarena.config.qcb import QcbSettings
 from qarena.config.ranking import RankingSettings
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.config.tasks import TASKS, TaskSettings
+from qarena.config.tasks import TASKS, ObjectiveName, TaskSettings
+from qarena.config.variants import Variant, variants_of
+from qarena.device import Device
 from qarena.errors import InputError, located, unknown
 from qarena.tasks.naming import checked
 
@@ -102,14 +105,16 @@ class Experiment(Settings):
     """Report the runs that have finished, name the others, and start no search."""
     seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
     """Each run is made once with each seed."""
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     """Where networks train. With `cpu`, no SLURM job asks for a GPU."""
     checkpoint_seconds: PositiveFloat = 300
     """How often a circuit search saves its state."""
+    keep_checkpoints: bool = False
+    """Keep each finished search's checkpoint, so that a larger budget goes on from it."""
     cluster: ClusterSettings = ClusterSettings()
 
     agents: Names
-    """Built-in agents, and your own as `module:Class`."""
+    """Built-in agents, your own as `module:Class`, and the variants that `agent_settings` defines."""
     tasks: Names
     """Built-in tasks, and those that `task_settings` defines."""
     noise: Annotated[dict[str, Names], BeforeValidator(_for_every_task)] = {}
@@ -118,13 +123,15 @@ class Experiment(Settings):
     """Each agent's budget of optimised circuits, by task."""
     episodes: Budget = {}
     """A budget in episodes, by task. A run ends when either budget is spent."""
+    objective: ObjectiveName | None = None
+    """What makes a circuit short, for each task that does not say: `gates` (the default), `cx` or `depth`."""
     environment: EnvironmentSettings = EnvironmentSettings()
     task_settings: dict[Name, dict[str, Any]] = {}
     """Your own tasks, and changes to the built-in ones."""
     noise_models: dict[Name, NoiseSettings] = {}
     """Your own noise models."""
     agent_settings: dict[str, dict[str, Any]] = {}
-    """Changes to each agent's settings."""
+    """Changes to each agent's settings. `base` makes a named variant, and a list of values a sweep."""
     ranking: RankingSettings = RankingSettings()
 
     chemistry: ChemistrySettings = ChemistrySettings()
@@ -137,11 +144,27 @@ class Experiment(Settings):
 
     @cached_property
     def runs(self) -> list[RunKey]:
+        agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
         return [
             (task, noise, agent, seed)
             for task, noise in self.conditions
-            for agent, seed in itertools.product(self.agents, self.seeds)
+            for agent, seed in itertools.product(agents, self.seeds)
         ]
+
+    @cached_property
+    def variants(self) -> dict[str, Variant]:
+        """Every agent that is listed or has settings, with its sweep written out."""
+        variants: dict[str, Variant] = {}
+        for key in ("agent_settings", "agents"):
+            with located(key):
+                for agent in getattr(self, key):
+                    variants |= variants_of(agent, self.agent_settings)
+        return variants
+
+    def variant(self, agent: str) -> Variant:
+        """What runs under this name, with a built-in agent's defaults."""
+        base, settings = self.variants.get(agent) or Variant(agent, {})
+        return Variant(base, full_agent_settings(base, settings, name=agent))
 
     @cached_property
     def conditions(self) -> list[tuple[str, str]]:
@@ -152,12 +175,13 @@ class Experiment(Settings):
         if name not in self._tasks:
             if name not in TASKS and name not in self.task_settings:
                 raise unknown("task", name, {**TASKS, **self.task_settings})
-            values = TASKS.get(name, {}) | self.task_settings.get(name, {})
+            values = {"objective": self.objective} | TASKS.get(name, {}) | self.task_settings.get(name, {})
             self._tasks[name] = checked(values, where=f"task_settings.{name}")
         return self._tasks[name]
 
     def run(self, task: str, noise: str, agent: str, seed: int | str) -> RunSettings:
         self._check_noise(task, noise)
+        base, settings = self.variant(agent)
         return RunSettings(
             task=task,
             noise=noise,
@@ -167,23 +191,23 @@ class Experiment(Settings):
             episodes=by_task(self.episodes, task, noise),
             task_settings=self.task(task),
             noise_settings=(NOISE_MODELS | self.noise_models).get(noise),
-            agent_settings=full_agent_settings(agent, self.agent_settings.get(agent, {})),
+            base=None if base == agent else base,
+            agent_settings=settings,
             environment=self.environment,
         )
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, the agents' and the tasks' defaults included. It is itself a valid config."""
         return self.model_dump(mode="json") | {
-            "agent_settings": {
-                a: full_agent_settings(a, self.agent_settings.get(a, {})) for a in self.agents
-            },
+            "agent_settings": self.agent_settings
+            | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
             "task_settings": self.task_settings
             | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
         }
 
     def gpus(self, agent: str = "") -> int:
         """What a job that trains `agent` asks SLURM for."""
-        return int(self.device != "cpu" and agent not in CONTROLS)
+        return int(self.device != "cpu" and self.variants.get(agent, Variant(agent, {})).base not in CONTROLS)
 
     @model_validator(mode="before")
     @classmethod
@@ -192,11 +216,10 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        for key in ("agents", "agent_settings"):
-            with located(key):
-                for agent in getattr(self, key):
-                    check_agent(agent)
-                    full_agent_settings(agent, self.agent_settings.get(agent, {}))
+        for agent, (base, _) in self.variants.items():
+            if "width" in (settings := self.variant(agent).settings) and base in AGENTS:
+                with located(f"agent_settings.{agent}"):
+                    check_fit_anywhere(settings)
         for name in self.task_settings:
             if name not in TASKS and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
                 raise InputError(

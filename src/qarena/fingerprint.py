@@ -14,6 +14,7 @@ _WITHOUT_EFFECT = (
     "qarena.config",
     "qarena.errors",
     "qarena.fingerprint",
+    "qarena.job_server",
     "qarena.jobs",
     "qarena.provenance",
     "qarena.storage.atomic",

@@ -11,6 +11,11 @@ from pathlib import Path
 
 from qarena.errors import QarenaError
 
+PROGRESS_BAR = "QARENA_PROGRESS_BAR"
+"""`qarena run` sets this variable, and `snakemake` itself does not."""
+QUIET_JOBS = "QARENA_QUIET_JOBS"
+"""Set while a progress bar has the terminal."""
+
 
 def import_from_here() -> None:
     """Let a user's agent or backend be a module in the current folder. It shadows no installed package."""

@@ -1,5 +1,15 @@
 RUN_TABLES = ["runs", "missing"]
-RANKING_TABLES = ["ranking", "winners", "controls", "pairwise", "weights", "success", "noise", "runtime"]
+RANKING_TABLES = [
+    "ranking",
+    "winners",
+    "controls",
+    "pairwise",
+    "weights",
+    "success",
+    "variants",
+    "noise",
+    "runtime",
+]
 CIRCUIT_TABLES = ["classifier", "baselines", "pruned", "pareto", "shortest", "quoted"]
 SEARCH_FIGURES = ["ranking", "pairwise", "gates", "error", "sizes", "pareto"]
 SEARCH_TABLES = expand(

@@ -6,12 +6,14 @@ import sys
 import threading
 from pathlib import Path
 
-from qarena.config.run import file_hash, full_agent_settings
+from qarena.config.run import file_hash, files_of
 from qarena.config.tasks import ELECTRONIC_KINDS
 from qarena.errors import QarenaError
 from qarena.experiment import Experiment, by_task
 from qarena.fingerprint import code_hash
-from qarena.jobs import collect_garbage_rarely, import_from_here
+from qarena.job_server import start_server
+from qarena.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
+from qarena.preflight import check_before_training
 from qarena.runs.chemistry.experiment import check_experiments
 
 import_from_here()
@@ -38,6 +40,11 @@ if (HOME / "src").is_dir():
 if threading.current_thread() is threading.main_thread():
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 
+if PROGRESS_BAR in os.environ and not workflow.dryrun:
+    from qarena.commands.progress_bar import show_bar
+
+    show_bar(logger)
+
 
 wildcard_constraints:
     task="[^/]+",
@@ -50,22 +57,25 @@ def script_hash(name):
     return code_hash(HOME / "workflow" / "scripts" / name)
 
 
-def warm_kernels():
-    """Compile once, so that parallel jobs do not all compile at the same time."""
+def prepare_training():
+    """Compile once, so that parallel jobs do not all do so. On one machine, import once too."""
+    if any(job.rule.name in ("train", "chemistry_train") for job in workflow.dag.needrun_jobs()):
+        if (
+            sys.platform == "linux"
+            and workflow.local_exec
+            and not workflow.deployment_settings.deployment_method
+        ):
+            start_server()
+        elif "search" in settings.suites:
+            subprocess.run([sys.executable, "-m", "qarena.runs.warm"], check=False)
+
+
+def check_own_parts():
     if "search" in settings.suites and not settings.allow_missing:
-        subprocess.run([sys.executable, "-m", "qarena.simulation.warm"], check=False)
-
-
-def check_own_tasks():
-    """Some faults, such as an edge to a qubit that the task lacks, show only once the task is built."""
-    for task, noise in settings.conditions if "search" in settings.suites else ():
-        if not settings.allow_missing and (task in settings.task_settings or noise in settings.noise_models):
-            from qarena.runs.search import load_task
-
-            try:
-                load_task(settings.run(task, noise, "random", settings.seeds[0]))
-            except QarenaError as error:
-                raise WorkflowError(f"error in the config: task {task}, noise {noise}: {error}") from None
+        try:
+            check_before_training(settings)
+        except QarenaError as error:
+            raise WorkflowError(f"error in the config: {error}") from None
 
 
 def placement(gpus=0, checkpoints=False):
@@ -135,7 +145,7 @@ def baseline_slice(wildcards):
     runs = [
         settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds
     ]
-    contents = file_hash(settings.task(wildcards.task).file)
+    contents = files_of(settings.task(wildcards.task))
     return {
         "runs": [run.model_copy(update={"steps": None, "episodes": None}).model_dump_json() for run in runs],
         "contents": contents,
@@ -174,6 +184,5 @@ def finished_suites():
 
 
 def threads_of(agent):
-    return (
-        full_agent_settings("a3c", settings.agent_settings.get("a3c", {}))["workers"] if agent == "a3c" else 1
-    )
+    base, own = settings.variant(agent)
+    return own["workers"] if base == "a3c" else 1

@@ -1,6 +1,6 @@
 onstart:
-    check_own_tasks()
-    warm_kernels()
+    check_own_parts()
+    prepare_training()
 
 
 rule hamiltonian:
@@ -38,6 +38,7 @@ rule train:
         # Resources, unlike params, do not make a finished run stale when they change.
         device=settings.device,
         checkpoint_seconds=settings.checkpoint_seconds,
+        keep_checkpoint=int(settings.keep_checkpoints),
     params:
         run=lambda wildcards: run_slice(wildcards.task, wildcards.noise, wildcards.agent, wildcards.seed),
         code=script_hash("train.py"),

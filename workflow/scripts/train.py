@@ -1,8 +1,10 @@
 if __name__ == "__main__":  # A3C's workers may import this file again
     from pathlib import Path
 
+    from qarena.job_server import hand_over
     from qarena.jobs import logged
 
+    hand_over()
     with logged(snakemake.log[0]):
         from qarena.config.run import RunSettings
         from qarena.runs.progress import ProgressLog
@@ -16,4 +18,6 @@ if __name__ == "__main__":  # A3C's workers may import this file again
             device=snakemake.resources.device,
             checkpoint_seconds=snakemake.resources.checkpoint_seconds,
             report=ProgressLog(run),
+            keep_checkpoint=bool(snakemake.resources.keep_checkpoint),
+            curves=True,
         )

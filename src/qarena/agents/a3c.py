@@ -5,13 +5,12 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+import numpy as np
 import torch
 
-from qarena.agents.a3c_worker import Assignment, Step, work
-from qarena.agents.actor_critic import MaskedActorCritic
+from qarena.agents.a3c_worker import Assignment, Report, make_network, work
 from qarena.agents.base import Agent
-from qarena.agents.encoder import WithMask
-from qarena.agents.learner import configure_torch, environment_count, network_options
+from qarena.agents.learner import check_memory, configure_torch, environment_count
 from qarena.agents.search import Search
 from qarena.config.agents import A3CSettings
 from qarena.errors import QarenaError
@@ -20,19 +19,17 @@ from qarena.errors import QarenaError
 class A3CAgent(Agent):
     """This process keeps the budget, the records and the curriculum. The workers do the rest."""
 
+    settings_class = A3CSettings
     settings: A3CSettings
 
     def __init__(self, search: Search, settings: A3CSettings) -> None:
         super().__init__(search, settings)
         configure_torch()
+        self.environments = environment_count(search, settings.environments, workers=settings.workers)
+        check_memory(search, settings, self.environments)
         torch.manual_seed(search.seed)
-        env = WithMask(search.make_env(observation="cells"))
-        self.network = MaskedActorCritic(
-            env.observation_space,
-            env.action_space,
-            lambda _: settings.learning_rate,
-            **network_options(search.task, settings),
-        )
+        self.network = make_network(search.task, settings, search.device)
+        """Shared with the workers, on their device."""
         # Forking saves each worker seconds of imports, but neither CUDA nor macOS survives it.
         can_fork = sys.platform == "linux" and search.device == "cpu" and not torch.cuda.is_initialized()
         self.start_method = "fork" if can_fork else "spawn"
@@ -49,6 +46,9 @@ class A3CAgent(Agent):
             except (EOFError, ConnectionError):
                 raise QarenaError("an A3C worker ended early; it may have run out of memory") from None
 
+    def schedule(self) -> Any:
+        return self.environments
+
     def state(self) -> dict[str, Any]:
         """Episodes under way in the workers are not saved."""
         return {"network": self.network.state_dict(), "optimiser": self.network.optimizer.state_dict()}
@@ -57,6 +57,15 @@ class A3CAgent(Agent):
         self.network.load_state_dict(state["network"])
         self.network.optimizer.load_state_dict(state["optimiser"])
 
+    def policy_state(self) -> dict[str, Any]:
+        return self.network.state_dict()
+
+    def load_policy_state(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state)
+
+    def action_chances(self, observations: np.ndarray) -> np.ndarray:
+        return self.network.action_chances(observations)
+
     def close(self) -> None:
         for connection, process in self.workers.items():
             process.kill()
@@ -64,9 +73,11 @@ class A3CAgent(Agent):
             connection.close()
         self.workers.clear()
 
-    def _record(self, steps: list[Step]) -> None:
+    def _record(self, report: Report) -> None:
         ledger = self.search.ledger
-        for evaluation, episode in steps:
+        ledger.add_cpu_seconds(report.cpu_seconds)
+        self.search.scalars |= report.losses
+        for evaluation, episode in report.steps:
             ledger.require_budget()
             ledger.record(evaluation)
             self.search.curriculum.update(evaluation.measured_error, ended=episode is not None)
@@ -77,12 +88,11 @@ class A3CAgent(Agent):
         search, settings = self.search, self.settings
         self._share_network()
         context: Any = torch.multiprocessing.get_context(self.start_method)
-        environments = environment_count(search, settings.environments, workers=settings.workers)
         gamma = settings.gamma or search.task.gamma
         for seed in search.rng.integers(2**31, size=settings.workers).tolist():
             ours, theirs = context.Pipe()
             assignment = Assignment(
-                search.task, settings, environments, gamma, seed, search.device, self.network
+                search.task, settings, self.environments, gamma, seed, search.device, self.network
             )
             inherited = [*self.workers, ours] if self.start_method == "fork" else []
             process = context.Process(target=work, args=(assignment, theirs, inherited), daemon=True)
@@ -94,12 +104,6 @@ class A3CAgent(Agent):
     def _share_network(self) -> None:
         self.network.share_memory()
         for weight in self.network.parameters():
-            moments = self.network.optimizer.state[weight]
-            if not moments:  # Adam would make them at its first step, in each worker's own memory
-                moments.update(
-                    step=torch.zeros(()),
-                    exp_avg=torch.zeros_like(weight),
-                    exp_avg_sq=torch.zeros_like(weight),
-                )
-            for tensor in moments.values():
+            # Adam would make its moments at its first step, in each worker's own memory.
+            for tensor in self.network.optimizer.moments(weight).values():
                 tensor.share_memory_()

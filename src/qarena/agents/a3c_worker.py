@@ -1,24 +1,34 @@
 """One worker process of A3C."""
 
 import contextlib
-import copy
 import signal
+import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, chosen
-from qarena.agents.encoder import WithMask
-from qarena.agents.learner import configure_torch
+from qarena.agents.adam import RowAdam
+from qarena.agents.learner import configure_torch, network_options
 from qarena.agents.ledger import Ledger
 from qarena.agents.search import Search
+from qarena.agents.tables import share_rows
+from qarena.agents.vec_env import MaskedVecEnv
 from qarena.config.agents import A3CSettings
 from qarena.tasks.task import Evaluation, Task
 
 Step = tuple[Evaluation, tuple[int, float] | None]
 """An evaluation, with the length and the reward of the episode if it ended there."""
+
+
+class Report(NamedTuple):
+    steps: list[Step]
+    losses: dict[str, float]
+    cpu_seconds: float
+    """Since the last report."""
 
 
 @dataclass
@@ -30,7 +40,7 @@ class Assignment:
     seed: int
     device: str
     shared: MaskedActorCritic
-    """With its optimiser's moments, in shared memory."""
+    """With its optimiser's moments, in memory that all workers share, on their device."""
 
 
 class Outbox(Ledger):
@@ -40,11 +50,24 @@ class Outbox(Ledger):
         super().__init__(0.0, steps=None, episodes=None)
         self.pending: list[Step] = []
 
+    def is_best(self, error: float, size: Any) -> bool:
+        return True  # only the run can tell, so every circuit is recorded
+
     def record(self, evaluation: Evaluation) -> None:
         self.pending.append((evaluation, None))
 
     def end_episode(self, evaluation: Evaluation, steps: int, reward: float) -> None:
         self.pending[-1] = (evaluation, (steps, reward))
+
+
+def make_network(task: Task, settings: A3CSettings, device: str) -> Any:
+    """The actor and the critic, with their optimiser."""
+    envs = MaskedVecEnv(Search(task, Outbox(), seed=0), 1)
+    options: dict[str, Any] = network_options(task, settings) | {"optimizer_class": RowAdam}
+    network = MaskedActorCritic(
+        envs.observation_space, envs.action_space, lambda _: settings.learning_rate, **options
+    )
+    return network.to(device)
 
 
 class Worker:
@@ -54,12 +77,13 @@ class Worker:
         self.assignment = assignment
         self.outbox = Outbox()
         self.search = Search(assignment.task, self.outbox, seed=assignment.seed)
-        self.envs = [
-            WithMask(self.search.make_env(observation="cells")) for _ in range(assignment.environments)
-        ]
-        self.observations = self._tensor([env.reset()[0] for env in self.envs])
-        self.local = copy.deepcopy(assignment.shared).to(assignment.device)
+        self.envs = MaskedVecEnv(self.search, assignment.environments)
+        self.observations = self._tensor(self.envs.reset())
+        self.local = make_network(assignment.task, assignment.settings, assignment.device)
+        self.losses: dict[str, float] = {}
         self._weights = list(zip(self.local.parameters(), assignment.shared.parameters(), strict=True))
+        for local, shared in self._weights:
+            share_rows(local, shared)
 
     def explore(self) -> list[Step]:
         """Copy the shared weights, take a few steps with them, and leave their gradient in the copy."""
@@ -71,34 +95,31 @@ class Worker:
             for _ in range(settings.rollout_steps):
                 seen.append(self.observations)
                 taken.append(self.local(self.observations)[0])
-                outcomes.append(self._step(taken[-1].tolist()))
+                outcomes.append(self._step(taken[-1]))
             last_values = self.local.predict_values(self.observations).flatten()
         rewards, ended = self._tensor(outcomes).unbind(dim=2)
         returns = discounted_returns(rewards, ended, last_values, self.assignment.gamma).flatten()
         logs, values = self.local.log_probabilities_and_values(torch.cat(seen))
         advantages = returns - values.detach().flatten()
-        backpropagate(
+        losses = backpropagate(
             self.local, chosen(logs, torch.cat(taken)) * advantages, logs, values, returns, settings
         )
+        self.losses = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
         steps, self.outbox.pending = self.outbox.pending, []
         return steps
 
     def update(self) -> None:
         """Apply the gradient to the shared network, with no lock."""
         for local, shared in self._weights:
-            shared.grad = None if local.grad is None else local.grad.cpu()
+            shared.grad = local.grad
         self.assignment.shared.optimizer.step()
 
-    def _step(self, actions: list[int]) -> list[tuple[float, bool]]:
-        observations, outcomes = [], []
-        for env, action in zip(self.envs, actions, strict=True):
-            observation, reward, ended, _, _ = env.step(action)
-            observations.append(env.reset()[0] if ended else observation)
-            outcomes.append((float(reward), ended))
+    def _step(self, actions: torch.Tensor) -> np.ndarray:
+        observations, rewards, ended, _ = self.envs.step(actions.cpu().numpy())
         self.observations = self._tensor(observations)
-        return outcomes
+        return np.column_stack([rewards, ended])
 
-    def _tensor(self, values: list) -> torch.Tensor:
+    def _tensor(self, values: Any) -> torch.Tensor:
         return torch.as_tensor(np.array(values, dtype=np.float32), device=self.assignment.device)
 
 
@@ -123,7 +144,9 @@ def work(assignment: Assignment, run: Connection, inherited: list[Connection]) -
     worker = Worker(assignment)
     with contextlib.suppress(EOFError, ConnectionError):
         worker.search.curriculum.restore(run.recv())
+        reported = time.process_time()
         while True:
-            run.send(worker.explore())
+            steps, since, reported = worker.explore(), reported, time.process_time()
+            run.send(Report(steps, worker.losses, reported - since))
             worker.search.curriculum.restore(run.recv())  # the steps were within the budget
             worker.update()

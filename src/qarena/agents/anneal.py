@@ -15,21 +15,28 @@ Layout = list[tuple[Gate, float]]
 
 
 class AnnealAgent(Agent):
-    """It minimises log(error / threshold) + gate_cost * gates, with a step up for missing the threshold."""
+    """It minimises log(error / threshold) + gate_cost * size, with a step up for missing the threshold."""
 
+    settings_class = AnnealSettings
     settings: AnnealSettings
 
     def __init__(self, search: Search, settings: AnnealSettings) -> None:
         super().__init__(search, settings)
         self.task = task = search.task
         self.random = random.Random(search.seed)  # several times faster than NumPy for single draws
-        self.pairs, self.singles = task.gates[: len(task.edges)], task.gates[len(task.edges) :]
+        self.pairs = [gate for gate in task.gates if gate.target >= 0]
+        """Gates on two qubits or more."""
+        self.singles = [gate for gate in task.gates if gate.target < 0]
         self.links = task.edges + ([(b, a) for a, b in task.edges] if task.entangler == CZ else [])
-        self.turn = RY if RY in task.problem.one_qubit_gates else H
-        self.current = task.evaluate([])
+        self.turn = RY if RY in task.kinds else H
+        self.additions = ("insert", "fan") if {self.turn, task.entangler} <= set(task.kinds) else ("insert",)
+        self.current = task.score(task.start)
         self.layout: Layout = []
+        """Behind the start circuit."""
         self.gate_cost = settings.gate_cost
         self.has_succeeded = False
+        self._start = [Gate(*row) for row in task.start.gates.tolist()]
+        self._sizes = {kind: task.gates_in(kind) for kind in task.kinds}
 
     def advance(self) -> None:
         settings, ledger = self.settings, self.search.ledger
@@ -39,27 +46,29 @@ class AnnealAgent(Agent):
             self.gate_cost = max(self.gate_cost / 2, settings.gate_cost / 8)
         temperature = self.gate_cost * settings.hot * (settings.cold / settings.hot) ** phase
         layout = self.neighbour()
-        gates, angles = [gate for gate, _ in layout], [angle for _, angle in layout]
-        candidate = self.search.evaluate(gates, angles)
+        gates, start = [gate for gate, _ in layout], len(self._start)
+        angles = self.current.circuit.angles[:start].tolist() + [angle for _, angle in layout]
+        candidate = self.search.evaluate(self._start + gates, angles)
         self.has_succeeded |= candidate.measured_error <= self.task.threshold
         rise = self.objective(candidate) - self.objective(self.current)
         if rise <= 0 or self.random.random() < math.exp(-rise / temperature):
             self.current = candidate
-            self.layout = list(zip(gates, candidate.circuit.angles.tolist(), strict=True))
+            self.layout = list(zip(gates, candidate.circuit.angles[start:].tolist(), strict=True))
         if ledger.steps % self.task.max_gates == 0:
             ledger.end_episode(self.current, self.task.max_gates, 0.0)
 
     def objective(self, evaluation: Evaluation) -> float:
         excess = evaluation.measured_error / self.task.threshold
         miss = math.log(excess) + 1 if excess > 1 else 0.0
-        return miss + self.gate_cost * len(evaluation.circuit)
+        return miss + self.gate_cost * self.task.objective.cost(evaluation.circuit.size)
 
     def neighbour(self) -> Layout:
         """The current gate list after one random edit."""
         while True:
             layout = self.layout.copy()
+            insert, *fan = self.additions
             edit = self.random.choice(
-                ("insert", "delete", "replace", "move", "fan") if layout else ("insert", "fan")
+                (insert, "delete", "replace", "move", *fan) if layout else self.additions
             )
             if edit in ("insert", "fan"):
                 position = self.random.randint(0, len(layout))
@@ -71,8 +80,12 @@ class AnnealAgent(Agent):
                     layout.insert(position, (self._gate(), 0.0))
                 elif edit == "move":
                     layout.insert(self.random.randint(0, len(layout)), removed)
-            if len(layout) <= self.task.max_gates and layout != self.layout:
+            size = len(self._start) + sum([self._sizes[gate.kind] for gate, _ in layout])
+            if size <= self.task.max_gates and layout != self.layout:
                 return layout
+
+    def schedule(self) -> None:
+        return None
 
     def state(self) -> dict[str, Any]:
         return {
@@ -89,10 +102,11 @@ class AnnealAgent(Agent):
         self.current = Evaluation(circuit, *state["errors"])
         self.layout = [
             (Gate(*g), a) for g, a in zip(circuit.gates.tolist(), circuit.angles.tolist(), strict=True)
-        ]
+        ][len(self._start) :]
 
     def _gate(self) -> Gate:
-        return self.random.choice(self.pairs if self.pairs and self.random.random() < 0.6 else self.singles)
+        wide = self.pairs and (self.random.random() < 0.6 or not self.singles)
+        return self.random.choice(self.pairs if wide else self.singles)
 
     def _fan(self) -> Layout:
         """A turn of one qubit, which CX gates spread to up to three more."""

@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
+
 from qarena.agents.search import Search
 from qarena.config.base import Settings
+from qarena.errors import InputError
 
 
 class Agent(ABC):
@@ -19,7 +22,15 @@ class Agent(ABC):
 
     @abstractmethod
     def advance(self) -> None:
-        """Take at least one step, and return within seconds: checkpoints are written between calls."""
+        """Take at least one step, or run a whole training loop. Checkpoints are written between calls."""
+
+    def schedule(self) -> Any:
+        """What the agent takes from the size of its budget, as JSON.
+
+        While that stays, a run can be extended.
+        """
+        ledger = self.search.ledger
+        return [ledger.step_budget, ledger.episode_budget, ledger.time_budget]
 
     def state(self) -> dict[str, Any] | None:
         """Arrays, tensors and JSON values for `restore`. With None, a killed run starts again.
@@ -30,6 +41,22 @@ class Agent(ABC):
 
     def restore(self, state: dict[str, Any]) -> None:  # noqa: B027
         """Continue from `state`."""
+
+    def policy_state(self) -> dict[str, Any] | None:
+        """Arrays, tensors and JSON values that a finished run keeps for `qarena.load_policy`, if any."""
+        return None
+
+    def load_policy_state(self, state: dict[str, Any]) -> None:  # noqa: B027
+        """Take up a kept policy."""
+
+    def action_chances(self, observations: np.ndarray) -> np.ndarray:
+        """The kept policy, [observations, actions].
+
+        Each row of `observations` is the cells, then the mask.
+        """
+        raise InputError(
+            f"{type(self).__name__} keeps a policy, and needs the method action_chances to play it"
+        )
 
     def close(self) -> None:  # noqa: B027
         """Release processes or files. It is called however the run ends."""

@@ -4,10 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from gymnasium.spaces import flatdim
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch.nn import functional
 
+from qarena.agents.base import Agent
 from qarena.agents.encoder import masked
 from qarena.agents.learner import Learner
 from qarena.agents.replay import Batch, UniformReplay
@@ -25,6 +27,10 @@ class MaskedQNetwork(QNetwork):
 class MaskedQPolicy(DQNPolicy):
     network_class: ClassVar[type[QNetwork]] = MaskedQNetwork
 
+    def set_training_mode(self, mode: bool) -> None:
+        if mode != self.training:
+            super().set_training_mode(mode)
+
     def make_q_net(self) -> QNetwork:
         return self.network_class(**self._update_features_extractor(self.net_args)).to(self.device)
 
@@ -38,7 +44,7 @@ class MaskedDQN(DQN):
     def loss(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """The loss, and each transition's temporal-difference error."""
         with torch.no_grad():
-            targets = batch.returns + batch.discounts * self.next_values(batch.next_observations)
+            targets = batch.returns.addcmul(batch.discounts, self.next_values(batch.next_observations))
         values = self.q_net(batch.observations).gather(1, batch.actions).squeeze(1)
         losses = functional.huber_loss(values, targets, reduction="none")
         return (batch.weights * losses).mean(), targets - values.detach()
@@ -51,6 +57,8 @@ class MaskedDQN(DQN):
             loss.backward()
             self.policy.optimizer.step()
             self.replay_buffer.note_errors(indices, errors)
+        self.logger.record("train/loss", loss.detach())
+        self.logger.record("train/epsilon", self.epsilon)
 
     @property
     def epsilon(self) -> float:
@@ -61,16 +69,21 @@ class MaskedDQN(DQN):
 
     def _sample_action(self, *arguments: Any, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """Epsilon-greedy among the legal actions, with a draw for each environment."""
-        observations, rng = torch.as_tensor(self._last_obs, device=self.device), self.replay_buffer.search.rng
-        with torch.no_grad():
-            values = self.q_net(observations)
-        lots = masked(torch.as_tensor(rng.random(values.shape), device=self.device), observations)
-        explores = rng.random(len(values)) < self.epsilon
-        actions = np.where(explores, lots.argmax(dim=1).cpu().numpy(), values.argmax(dim=1).cpu().numpy())
+        observations: Any = self._last_obs
+        rng, shape = self.replay_buffer.search.rng, (self.n_envs, flatdim(self.action_space))
+        actions = (rng.random(shape) + observations[:, -shape[1] :]).argmax(axis=1)
+        greedy = rng.random(self.n_envs) >= self.epsilon
+        if greedy.any():
+            actions = np.where(greedy, self.greedy_actions(observations), actions)
         return actions, actions
+
+    @torch.no_grad()
+    def greedy_actions(self, observations: np.ndarray) -> np.ndarray:
+        return self.q_net(torch.as_tensor(observations, device=self.device)).argmax(dim=1).cpu().numpy()
 
 
 class DQNAgent(Learner):
+    settings_class = ValueSettings
     algorithm: ClassVar[type[MaskedDQN]] = MaskedDQN
     policy: ClassVar[type[MaskedQPolicy]] = MaskedQPolicy
     replay: ClassVar[type[UniformReplay]] = UniformReplay
@@ -95,9 +108,20 @@ class DQNAgent(Learner):
             replay_buffer_kwargs={"search": search, "settings": settings, "gamma": self.gamma},
         )
 
-    def state(self) -> dict[str, Any]:
-        return super().state() | {"replay": self.model.replay_buffer.state()}
+    def schedule(self) -> Any:
+        follows_budget = self.settings.epsilon_decay is None or hasattr(self.settings, "initial_beta")
+        return Agent.schedule(self) if follows_budget else super().schedule()
 
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self.model.replay_buffer.restore(state["replay"])
+    def action_chances(self, observations: np.ndarray) -> np.ndarray:
+        """As at the end of training: greedy, but for `final_epsilon`."""
+        masks = observations[:, -flatdim(self.model.action_space) :]
+        epsilon = self.settings.final_epsilon
+        chances = epsilon * masks / masks.sum(axis=1, keepdims=True)
+        chances[np.arange(len(masks)), self.model.greedy_actions(observations)] += 1 - epsilon
+        return chances
+
+    def policy_state(self) -> dict[str, Any]:
+        return self.model.q_net.state_dict()
+
+    def load_policy_state(self, state: dict[str, Any]) -> None:
+        self.model.q_net.load_state_dict(state)

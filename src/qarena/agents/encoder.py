@@ -10,9 +10,18 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from qarena.agents.search import RecordedEnv
+from qarena.agents.tables import Table, add_rows, row_gradient
+from qarena.simulation.compiled import entry_point, inner
 
 ILLEGAL = -1e9
 """The logit or Q-value of an illegal action. Finite, so that 0 times it is 0."""
+
+
+def with_mask_space(space: Any, actions: int) -> gym.spaces.Box:
+    """The space of observations with their action mask behind them."""
+    return gym.spaces.Box(
+        np.pad(space.low, (0, actions)), np.pad(space.high, (0, actions), constant_values=1)
+    )
 
 
 class WithMask(gym.ObservationWrapper):
@@ -21,9 +30,7 @@ class WithMask(gym.ObservationWrapper):
     def __init__(self, env: RecordedEnv) -> None:
         super().__init__(env)
         self.action_masks = env.action_masks
-        space, actions = env.circuit_env.observer.space, len(env.action_masks())
-        low, high = np.pad(space.low, (0, actions)), np.pad(space.high, (0, actions), constant_values=1)
-        self.observation_space = gym.spaces.Box(low, high)
+        self.observation_space = with_mask_space(env.circuit_env.observer.space, len(env.action_masks()))
 
     def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, _ = self.env.step(action)
@@ -36,7 +43,7 @@ class WithMask(gym.ObservationWrapper):
 
 def masked(scores: torch.Tensor, observations: torch.Tensor) -> torch.Tensor:
     """One score for each action, with `ILLEGAL` for those that the observation's mask forbids."""
-    return scores.masked_fill(observations[:, -scores.shape[1] :] == 0, ILLEGAL)
+    return torch.where(observations[:, -scores.shape[1] :].bool(), scores, ILLEGAL)
 
 
 class CellEncoder(BaseFeaturesExtractor):
@@ -47,30 +54,127 @@ class CellEncoder(BaseFeaturesExtractor):
     ) -> None:
         super().__init__(space, width)
         self.max_gates, self.threshold = shape[0], threshold
-        self.cells = nn.EmbeddingBag(math.prod(shape), width, mode="sum")
-        self.angles = nn.EmbeddingBag(math.prod(shape), width, mode="sum") if angles else None
+        self.cells = Table(math.prod(shape), width)
+        self.angles = Table(math.prod(shape), width) if angles else None
         self.error = nn.Linear(1, width)
-        for table in filter(None, (self.cells, self.angles)):
-            nn.init.normal_(table.weight, std=0.1)
+        self._address = 0
+        self._arrays: tuple[np.ndarray, ...] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_address": 0, "_arrays": ()}
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        # NumPy does this index work several times faster than PyTorch, and nothing here needs a gradient.
-        gates, values = self.max_gates, observations.cpu().numpy()
-        present = values[:, :gates] > 0
-        counts = present.sum(axis=1)
+        """On a CPU, PyTorch's calls would take longer than their work, so one compiled call stands in for
+        them.
+        """
+        if observations.is_cpu and not torch.is_grad_enabled():
+            return torch.from_numpy(self._compiled(observations.numpy()))
+        if observations.is_cpu and row_gradient(self.cells.weight):
+            return _Compiled.apply(self.error.weight, self.error.bias, self, observations.numpy())
+        return self.on_any_device(observations)
+
+    def on_any_device(self, observations: torch.Tensor) -> torch.Tensor:
+        """The layer in PyTorch. Padding stays in, with weight 0, since dropping it would make a GPU wait."""
+        gates = self.max_gates
+        cells, error = (
+            observations[:, :gates],
+            observations[:, gates * (1 if self.angles is None else 2), None],
+        )
+        present = cells.sign()
+        indices = (cells - present).long()
         # Errors that matter span decades, so the layer takes their logarithm.
-        error = np.log10(
-            np.maximum(values[:, gates * (1 if self.angles is None else 2), None] / self.threshold, 1)
-        )
-
-        def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(observations.device)
-
-        indices, offsets = (
-            tensor(values[:, :gates][present].astype(np.int64) - 1),
-            tensor(counts.cumsum() - counts),
-        )
-        total = self.cells(indices, offsets) + self.error(tensor(error))
+        total = self.cells(indices, None, present) + self.error((error / self.threshold).clamp(min=1).log10())
         if self.angles is not None:
-            total = total + self.angles(indices, offsets, tensor(values[:, gates : 2 * gates][present]))
-        return torch.relu(total)
+            total = total + self.angles(indices, None, observations[:, gates : 2 * gates])
+        return total.relu()
+
+    def _compiled(self, observations: np.ndarray) -> np.ndarray:
+        if observations.ndim != 2 or observations.shape[1] <= self.max_gates * (
+            1 if self.angles is None else 2
+        ):
+            raise ValueError(f"observations of shape {observations.shape} are no rows of cells and an error")
+        weight = self.cells.weight
+        if (
+            self._address != weight.data_ptr()
+        ):  # making a view is slow, so they are kept until the weights move
+            weights = weight, (self.angles or self.cells).weight, self.error.weight[:, 0], self.error.bias
+            self._address, self._arrays = weight.data_ptr(), tuple(w.detach().numpy() for w in weights)
+        return _forward(observations, self.max_gates, self.angles is not None, self.threshold, *self._arrays)
+
+
+class _Compiled(torch.autograd.Function):
+    """The compiled layer, with the tables' gradient going to their tracked rows."""
+
+    @staticmethod
+    def forward(context: Any, weight: Any, bias: Any, encoder: CellEncoder, observations: np.ndarray) -> Any:
+        output = encoder._compiled(observations)
+        context.saved = encoder, observations, output
+        return torch.from_numpy(output)
+
+    @staticmethod
+    def backward(context: Any, output_slopes: torch.Tensor) -> Any:
+        encoder, observations, output = context.saved
+        gates, with_angles = encoder.max_gates, encoder.angles is not None
+        arguments = (
+            observations,
+            gates,
+            with_angles,
+            encoder.threshold,
+            output,
+            output_slopes.contiguous().numpy(),
+        )
+        slopes, weight_slopes, bias_slopes = _backward(*arguments)
+        for table, weights_at in ((encoder.cells, 0), (encoder.angles, gates)):
+            if table is not None and (gradient := row_gradient(table.weight)):
+                gradient.add(observations, gates, weights_at, slopes)
+        return torch.from_numpy(weight_slopes), torch.from_numpy(bias_slopes), None, None
+
+
+@entry_point
+def _forward(
+    observations: np.ndarray,
+    gates: int,
+    with_angles: bool,
+    threshold: float,
+    cells: np.ndarray,
+    angles: np.ndarray,
+    weight: np.ndarray,
+    bias: np.ndarray,
+) -> np.ndarray:
+    output = np.empty((len(observations), len(bias)), np.float32)
+    for index, observation in enumerate(observations):
+        total, level = output[index], _level(observation, gates, with_angles, threshold)
+        for column in range(len(total)):
+            total[column] = bias[column] + level * weight[column]
+        add_rows(cells, observation, gates, 0, total)
+        if with_angles:
+            add_rows(angles, observation, gates, gates, total)
+        for column in range(len(total)):
+            total[column] = max(total[column], np.float32(0))
+    return output
+
+
+@entry_point
+def _backward(
+    observations: np.ndarray,
+    gates: int,
+    with_angles: bool,
+    threshold: float,
+    output: np.ndarray,
+    above: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The slopes in the sums before the ReLU, in the error's weight and in the bias."""
+    width = output.shape[1]
+    slopes, weight, bias = np.empty_like(output), np.zeros(width, np.float32), np.zeros(width, np.float32)
+    for index, observation in enumerate(observations):
+        level = _level(observation, gates, with_angles, threshold)
+        for column in range(width):
+            slope = slopes[index, column] = above[index, column] * np.float32(output[index, column] > 0)
+            weight[column] += level * slope
+            bias[column] += slope
+    return slopes, weight.reshape(width, 1), bias
+
+
+@inner
+def _level(observation: np.ndarray, gates: int, with_angles: bool, threshold: float) -> np.float32:
+    return np.float32(math.log10(max(observation[2 * gates if with_angles else gates] / threshold, 1.0)))

@@ -1,26 +1,26 @@
-"""What the learners share: their network's shape, their environments and their saved state."""
+"""What the learners share: their network's shape, their environments, their saved state and their policy."""
 
+import functools
+import math
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import DummyVecEnv
 
+from qarena.agents.adam import RowAdam
 from qarena.agents.base import Agent
-from qarena.agents.encoder import CellEncoder, WithMask
+from qarena.agents.encoder import CellEncoder
 from qarena.agents.search import Search
+from qarena.agents.training import Training, configure_torch
+from qarena.agents.vec_env import MaskedVecEnv
 from qarena.config.agents import LearnerSettings
+from qarena.config.memory import NetworkShape, check_fit, host_bytes
+from qarena.envs.actions import Actions
 from qarena.envs.observations import Observer
 from qarena.tasks.task import Task
 
-
-def configure_torch() -> None:
-    # One thread is fastest for these networks, and sums in the same order everywhere.
-    torch.set_num_threads(1)
-    # Adam's moments decay to subnormal numbers for cells that are rarely set, and those are slow.
-    torch.set_flush_denormal(True)
+__all__ = ["Learner", "check_memory", "configure_torch", "environment_count", "network_options"]
 
 
 def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
@@ -43,13 +43,30 @@ def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
 def environment_count(search: Search, wanted: int, *, workers: int = 1) -> int:
     """As many as `wanted`, but few enough that each finishes several episodes within the budget."""
     ledger = search.ledger
+    if not ledger.episode_budget and not ledger.step_budget:
+        return wanted
     episodes = ledger.episode_budget or (ledger.step_budget or 0) // search.task.max_gates
     return max(1, min(wanted, episodes // (4 * workers)))
+
+
+def check_memory(search: Search, settings: LearnerSettings, environments: int) -> None:
+    """Refuse a learner that cannot fit this machine."""
+    task, observer = search.task, Observer(search.task, "cells")
+    shape = NetworkShape(
+        inputs=math.prod(observer.shape) * (1 + task.environment.observe_angles),
+        actions=len(Actions(task).moves),
+        observation=math.prod(observer.space.shape),
+        paper_layers=task.settings.paper_layers,
+        environments=environments,
+    )
+    gpu = torch.cuda.mem_get_info()[1] if search.device == "cuda" else None
+    check_fit(dict(settings), shape, host=host_bytes(), gpu=gpu)
 
 
 class Learner(Agent):
     """An agent that is a Stable-Baselines3 algorithm."""
 
+    settings_class = LearnerSettings
     counters: ClassVar[tuple[str, ...]] = ("num_timesteps", "_last_obs", "_last_episode_starts")
     """The algorithm's attributes that a checkpoint holds beside the network."""
 
@@ -61,44 +78,59 @@ class Learner(Agent):
         super().__init__(search, settings)
         configure_torch()
         self.environments = environment_count(search, settings.environments)
+        check_memory(search, settings, self.environments)
         self.gamma = settings.gamma or search.task.gamma
 
     def build(self, algorithm: type[BaseAlgorithm], policy: type, *, stride: int, **options: Any) -> None:
         search = self.search
         self.stride = stride
+        network = network_options(search.task, self.settings)
+        if "max_grad_norm" not in options or getattr(algorithm, "clips_rows", False):
+            network["optimizer_class"] = RowAdam  # the library's own clipping would miss the tables' rows
         self.model = algorithm(
             policy,
-            DummyVecEnv([lambda: WithMask(search.make_env(observation="cells"))] * self.environments),
+            MaskedVecEnv(search, self.environments),
             learning_rate=self.settings.learning_rate,
             gamma=self.gamma,  # type: ignore[call-arg]
-            policy_kwargs=network_options(search.task, self.settings),
+            policy_kwargs=network,
             seed=search.seed,
             device=search.device,
             **options,
         )
-        self.model.set_logger(Logger(None, []))
 
     def advance(self) -> None:
-        self.model.learn(self.stride, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        self._training.learn(self.stride)
+
+    def schedule(self) -> Any:
+        return self.environments
 
     def state(self) -> dict[str, Any]:
-        model = self.model
-        return {
-            "network": model.policy.state_dict(),
-            "optimiser": model.policy.optimizer.state_dict(),
-            "counters": {name: getattr(model, name) for name in self.counters},
-            "numpy": np.random.get_state(),
-            "torch": torch.get_rng_state(),
-            "cuda": torch.cuda.get_rng_state() if model.device.type == "cuda" else None,
-        }
+        return self._training.state()
 
     def restore(self, state: dict[str, Any]) -> None:
-        model = self.model
-        model.policy.load_state_dict(state["network"])
-        model.policy.optimizer.load_state_dict(state["optimiser"])
-        for name in self.counters:
-            setattr(model, name, state["counters"][name])
-        np.random.set_state(state["numpy"])
-        torch.set_rng_state(state["torch"])
-        if state["cuda"] is not None and model.device.type == "cuda":
-            torch.cuda.set_rng_state(state["cuda"])
+        self._training.restore(self._from_version_1(state) if "network" in state else state)
+
+    def policy_state(self) -> dict[str, Any]:
+        return self.model.policy.state_dict()
+
+    def load_policy_state(self, state: dict[str, Any]) -> None:
+        self.model.policy.load_state_dict(state)
+
+    def action_chances(self, observations: np.ndarray) -> np.ndarray:
+        policy: Any = self.model.policy
+        return policy.action_chances(observations)
+
+    @functools.cached_property
+    def _training(self) -> Training:
+        return Training(self.model, self.search.scalars, self.counters)
+
+    def _from_version_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        replay = state.get("replay")
+        return {
+            "parameters": {"policy": state["network"], "policy.optimizer": state["optimiser"]},
+            "model": state["counters"],
+            "entropy": None,
+            "buffer": replay and replay | {"pos": replay["position"]},
+            "random": [state["torch"], state["numpy"], self.model.action_space.np_random.bit_generator.state],
+            "cuda": state["cuda"],
+        }

@@ -1,13 +1,26 @@
-"""`ppo` (Schulman et al. 2017): sb3-contrib's MaskablePPO."""
+"""`ppo` (Schulman et al. 2017): sb3-contrib's MaskablePPO, whose probability ratio is clipped."""
 
-from sb3_contrib import MaskablePPO
+import torch
 
-from qarena.agents.proximal import ProximalLearner
+from qarena.agents.actor_critic import chosen
+from qarena.agents.proximal import Minibatch, Proximal, ProximalLearner
 from qarena.agents.search import Search
 from qarena.config.agents import PPOSettings
 
 
+class ClippedPPO(Proximal):
+    def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
+        ratio = (chosen(logs, batch.actions) - batch.old_chosen).exp()
+        # The paper's minimum: past the clip, on the side that the advantage favours, the ratio gains nothing.
+        with torch.no_grad():
+            clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+            advantages = batch.advantages * ((ratio - 1) * batch.advantages.sign() <= clip)
+        return ratio * advantages
+
+
 class PPOAgent(ProximalLearner):
+    settings_class = PPOSettings
+
     def __init__(self, search: Search, settings: PPOSettings) -> None:
         super().__init__(search, settings)
-        self.build_proximal(MaskablePPO, clip_range=settings.clip)
+        self.build_proximal(ClippedPPO, settings=settings, clip_range=settings.clip)

@@ -42,4 +42,5 @@ class ProportionalReplay(UniformReplay):
 
 
 class ProportionalDQNAgent(DQNAgent):
+    settings_class = PrioritisedSettings
     replay = ProportionalReplay

@@ -1,15 +1,80 @@
 """What PPO and truly proximal PPO share: several epochs of minibatches on each rollout."""
 
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import torch
 from sb3_contrib import MaskablePPO
 
-from qarena.agents.actor_critic import MaskedActorCritic, loss_options
+from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, divergence, loss_options
 from qarena.agents.learner import Learner
 from qarena.config.agents import ProximalSettings
 
 
+class Minibatch(NamedTuple):
+    observations: torch.Tensor
+    actions: torch.Tensor
+    advantages: torch.Tensor
+    returns: torch.Tensor
+    old_chosen: torch.Tensor
+    """The log-probability of each action when it was taken."""
+    old_logs: torch.Tensor
+    """Those of all actions."""
+
+
+class Proximal(MaskablePPO):
+    """MaskablePPO with a leaner update. On small networks, the time goes by the number of PyTorch calls."""
+
+    policy: MaskedActorCritic
+    batch_size: int
+    clips_rows = True
+    """So `RowAdam` can serve it."""
+
+    def __init__(self, *arguments: Any, settings: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.settings = settings
+
+    @abstractmethod
+    def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
+        """What the actor gains on each transition, given the present log-probabilities."""
+
+    def train(self) -> None:
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        rollout: Any = next(self.rollout_buffer.get())
+        with torch.no_grad():
+            old_logs, _ = self.policy.log_probabilities_and_values(rollout.observations)
+        whole = Minibatch(
+            rollout.observations,
+            rollout.actions.long(),
+            rollout.advantages,
+            rollout.returns,
+            rollout.old_log_prob,
+            old_logs,
+        )
+        for _ in range(self.n_epochs):
+            for batch in self._minibatches(whole):
+                logs, values = self.policy.log_probabilities_and_values(batch.observations)
+                losses = backpropagate(
+                    self.policy, self.objective(logs, batch), logs, values, batch.returns, self.settings
+                )
+                self.policy.optimizer.step()
+        losses["train/kl"] = divergence(batch.old_logs, logs.detach()).mean()
+        for name, value in losses.items():
+            self.logger.record(name, value)
+
+    def _minibatches(self, whole: Minibatch) -> Iterator[Minibatch]:
+        order = torch.randperm(len(whole.actions), device=self.device).view(-1, self.batch_size)
+        shuffled = Minibatch(*(part[order] for part in whole))
+        if self.normalize_advantage:
+            spread, mean = torch.std_mean(shuffled.advantages, dim=1, keepdim=True)
+            shuffled = shuffled._replace(advantages=(shuffled.advantages - mean) / (spread + 1e-8))
+        return map(Minibatch, *(part.unbind() for part in shuffled))
+
+
 class ProximalLearner(Learner):
+    settings_class = ProximalSettings
     settings: ProximalSettings
 
     def build_proximal(self, algorithm: type[MaskablePPO], **options: Any) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from qarena.agents.dqn import DQNAgent
 from qarena.agents.prioritised import ProportionalReplay
+from qarena.config.agents import PrioritisedSettings
 
 
 class RankReplay(ProportionalReplay):
@@ -21,4 +22,5 @@ class RankReplay(ProportionalReplay):
 
 
 class RankDQNAgent(DQNAgent):
+    settings_class = PrioritisedSettings
     replay = RankReplay

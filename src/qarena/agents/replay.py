@@ -7,7 +7,9 @@ import torch
 from stable_baselines3.common.buffers import ReplayBuffer
 
 from qarena.agents.search import Search
+from qarena.agents.training import replay_state, restore_replay
 from qarena.config.agents import ValueSettings
+from qarena.simulation.compiled import entry_point
 
 
 class Batch(NamedTuple):
@@ -38,37 +40,65 @@ class UniformReplay(ReplayBuffer):
 
     def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Indices of transitions, and the weight of each in the loss."""
-        return self.search.rng.integers(self.transitions, size=count), np.ones(count)
+        return (self.search.rng.random(count) * self.transitions).astype(int), np.ones(count)
 
     def note_errors(self, indices: np.ndarray, errors: torch.Tensor) -> None:
         """Hear the temporal-difference errors of a batch."""
 
     def batch(self, indices: np.ndarray, weights: np.ndarray) -> Batch:
-        first, env = np.divmod(indices, self.n_envs)
-        last, newest = first, (self.pos - 1) % self.buffer_size
-        returns, discounts = self.rewards[first, env], self.gamma * (1 - self.dones[first, env])
-        for _ in range(self.settings.n_step - 1):
-            onward = (discounts > 0) & (last != newest)
-            last = (last + onward) % self.buffer_size
-            returns = returns + onward * discounts * self.rewards[last, env]
-            discounts = np.where(onward, discounts * self.gamma * (1 - self.dones[last, env]), discounts)
-        observations, following = self.observations[first, env], self.next_observations[last, env]
+        arrays = self.observations, self.next_observations, self.actions, self.rewards, self.dones
+        newest = (self.pos - 1) % self.buffer_size
         parts = (
-            observations,
-            self.actions[first, env],
-            returns,
-            following,
-            discounts,
+            *_transitions(indices, *arrays, newest, self.settings.n_step, self.gamma),
             weights.astype(np.float32),
         )
-        return Batch(*(torch.as_tensor(part, device=self.device) for part in parts))
+        tensors = map(torch.from_numpy, parts)
+        return (
+            Batch(*tensors)
+            if self.device.type == "cpu"
+            else Batch(*(part.to(self.device) for part in tensors))
+        )
 
     def state(self) -> dict[str, Any]:
-        return {"position": self.pos, "full": self.full} | {
-            a: getattr(self, a)[: self.size()] for a in self.arrays
-        }
+        return replay_state(self, self.arrays)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.pos, self.full = state["position"], state["full"]
-        for name in self.arrays:
-            getattr(self, name)[: self.size()] = state[name]
+        restore_replay(self, state, self.arrays)
+
+
+@entry_point
+def _transitions(
+    indices: np.ndarray,
+    observations: np.ndarray,
+    next_observations: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    dones: np.ndarray,
+    newest: int,
+    steps: int,
+    gamma: float,
+) -> tuple[np.ndarray, ...]:
+    """A `Batch` but for its weights. A return stops at an episode's end, and at the `newest` row."""
+    count, size = len(indices), observations.shape[2]
+    here, there = np.empty((count, size), np.float32), np.empty((count, size), np.float32)
+    taken, returns, discounts = (
+        np.empty((count, 1), np.int64),
+        np.zeros(count, np.float32),
+        np.ones(count, np.float32),
+    )
+    for index in range(count):
+        first, env = divmod(indices[index], rewards.shape[1])
+        last = first
+        for step in range(steps):
+            last = (first + step) % len(rewards)
+            returns[index] += discounts[index] * rewards[last, env]
+            discounts[index] *= gamma * (1 - dones[last, env])
+            if dones[last, env] or last == newest:
+                break
+        taken[index, 0] = actions[first, env, 0]
+        for column in range(size):
+            here[index, column], there[index, column] = (
+                observations[first, env, column],
+                next_observations[last, env, column],
+            )
+    return here, taken, returns, there, discounts

@@ -17,5 +17,8 @@ class RandomAgent(Agent):
         if ended:
             self.env.reset()
 
+    def schedule(self) -> None:
+        return None
+
     def state(self) -> dict[str, Any]:
         return {}

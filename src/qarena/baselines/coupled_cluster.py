@@ -10,7 +10,7 @@ from qiskit.transpiler import CouplingMap
 from scipy import optimize, sparse
 
 from qarena.chemistry.hamiltonian import Hamiltonian
-from qarena.simulation.gates import NAMES, Circuit, Gate, as_array
+from qarena.simulation.gates import NAMES, Circuit
 from qarena.simulation.operators import PauliSum
 from qarena.tasks.task import Task
 
@@ -69,12 +69,7 @@ class CoupledCluster:
             optimization_level=3,
             seed_transpiler=0,
         ).inverse()
-        gates = [
-            Gate(NAMES.index(step.name), *(compiled.find_bit(q).index for q in step.qubits))
-            for step in compiled
-        ]
-        angles = np.array([float(step.params[0]) if step.params else 0.0 for step in compiled])
-        return Circuit(task.qubits, as_array(gates), angles)
+        return Circuit.from_qiskit(compiled)
 
     def _optimise(self, chosen: list[int], start: np.ndarray) -> np.ndarray:
         if not chosen:

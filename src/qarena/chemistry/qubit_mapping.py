@@ -59,6 +59,7 @@ class QubitMapping:
             "active_orbitals": list(self._space.orbitals),
             "hartree_fock": float(terms.matrix[self.reference, self.reference].real),
             "penalty": penalty,
+            "reference": self.reference,
         }
         if penalty:
             terms = pauli_sum(operator + self._space.constant * identity + penalty * miscount)

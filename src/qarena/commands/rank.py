@@ -8,6 +8,7 @@ import typer
 
 from qarena.config.ranking import RankingSettings
 from qarena.errors import InputError
+from qarena.objectives import check_objective
 
 app = typer.Typer()
 
@@ -30,6 +31,9 @@ def rank(
         float | None,
         typer.Option(help="For score_at_threshold. By default the table's, or a built-in task's."),
     ] = None,
+    objective: Annotated[
+        str | None, typer.Option(help="gates (the default); cx takes the place of G; depth swaps G and D.")
+    ] = None,
 ) -> None:
     """Rank agents by the weighted score, for each task and noise. Several rows of an agent are its seeds."""
     from qarena.analysis.search.own_table import read_results
@@ -44,7 +48,7 @@ def rank(
         raise InputError(f"--threshold must be above 0, not {threshold}")
     if out is not None and out.resolve() == file.resolve():
         raise InputError(f"--out {out} is the file to rank; choose another name")
-    results = read_results(file, weights, threshold)
+    results = read_results(file, weights, threshold, objective and check_objective(objective))
     if learners(results).empty:
         raise InputError(f"{file}: holds only the controls random and anneal, which are not ranked")
     if len(learners(results)) < len(results):

@@ -12,6 +12,7 @@ from qarena.config.agents import check_agent
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.run import RunSettings, full_agent_settings
+from qarena.device import DEVICES
 from qarena.errors import InputError, unknown
 from qarena.jobs import import_from_here
 from qarena.storage.text import read_text
@@ -77,6 +78,22 @@ def search(
     entangler: Annotated[str | None, _option("cx (the default) or cz.", "Hardware")] = None,
     backend: Annotated[str | None, _option("A Qiskit backend as module:name.", "Hardware")] = None,
     backend_qubits: Annotated[str | None, _option("Its qubits to use, like 4,5,6,7.", "Hardware")] = None,
+    seconds: Annotated[
+        float | None, Option(help="A budget in seconds. The search ends when either budget is spent.")
+    ] = None,
+    objective: Annotated[
+        str | None, Option(help="What to minimise: gates (the default), cx or depth.")
+    ] = None,
+    gate_set: Annotated[
+        str | None,
+        Option(help="Gates like ry,cx,givens, or your own as module:NAME. By default rx,ry,rz,cx."),
+    ] = None,
+    start: Annotated[
+        str | None, Option(help="What each circuit begins with: hartree-fock, or a QASM file.")
+    ] = None,
+    reward: Annotated[
+        str, Option(help="auto, improvement, fidelity, or your own as module:function.")
+    ] = "auto",
 ) -> None:
     """Search for a short circuit, and print it beside the baselines."""
     given = {name: value for name, value in locals().items() if value is not None}
@@ -87,8 +104,8 @@ def search(
 
     import_from_here()
     check_agent(agent)
-    if device not in ("auto", "cpu", "cuda"):
-        raise unknown("device", device, ("auto", "cpu", "cuda"))
+    if device not in DEVICES:
+        raise unknown("device", device, DEVICES)
     overrides = {name: value for name, value in given.items() if name in TaskSettings.model_fields}
     if active_orbitals is not None:
         overrides["active_orbitals"] = _items(active_orbitals) if "," in active_orbitals else active_orbitals
@@ -99,16 +116,19 @@ def search(
     settings = task_settings(task, overrides)
     name = task if task in TASKS else Path(settings.file).stem if settings.file else "molecule"
     noise_name, noise_settings = _noise(noise)
-    run = RunSettings(
-        task=name,
-        noise=noise_name,
-        agent=agent,
-        seed=seed,
-        steps=steps,
-        task_settings=settings,
-        noise_settings=noise_settings,
-        agent_settings=full_agent_settings(agent, {}),
-        environment=EnvironmentSettings.parse({"optimiser": optimiser}),
+    run = RunSettings.parse(
+        {
+            "task": name,
+            "noise": noise_name,
+            "agent": agent,
+            "seed": seed,
+            "steps": steps,
+            "seconds": seconds,
+            "task_settings": settings,
+            "noise_settings": noise_settings,
+            "agent_settings": full_agent_settings(agent, {}),
+            "environment": EnvironmentSettings.parse({"optimiser": optimiser, "reward": reward}),
+        }
     )
     perform(run, out, device=device, checkpoint_seconds=checkpoint_seconds, pruned=prune, compared=baselines)
 

@@ -9,6 +9,7 @@ import typer
 
 import qarena
 from qarena.errors import InputError
+from qarena.jobs import PROGRESS_BAR
 from qarena.storage.atomic import write_text
 
 app = typer.Typer()
@@ -38,6 +39,8 @@ def run(context: typer.Context) -> None:
         found = packaged.get(value) if takes_a_file and not Path(value).exists() else None
         arguments.append(f"{prefix}{equals}{found or value}")
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    if {"--verbose", "--quiet", "-q", "--printshellcmds", "-p"}.isdisjoint(arguments):
+        os.environ[PROGRESS_BAR] = "1"
     os.execv(
         sys.executable,
         [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(home / "Snakefile")],

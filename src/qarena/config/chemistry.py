@@ -26,16 +26,16 @@ class SolverSettings(Settings):
     """The most evaluations of the energy from each starting determinant."""
 
 
-_FUSED_ADAM = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}  # PPO's usual optimiser, in one kernel
+FUSED_ADAM = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}  # PPO's usual optimiser, in one kernel
 
 
 def _ppo(rollout: int = 32) -> dict[Any, Any]:
     # Little noise: a bond is stiffer to compress than to stretch, so a noisy policy learns to keep it long.
-    policy = {"log_std_init": -1.5, **_FUSED_ADAM}
+    policy = {"log_std_init": -1.5, **FUSED_ADAM}
     return {"ppo": {"n_steps": rollout, "batch_size": 8 * rollout, "n_epochs": 8, "policy_kwargs": policy}}
 
 
-class Experiment(Settings):
+class ChemistryExperiment(Settings):
     """One environment, on which a learner trains once for each reward, beside its controls."""
 
     environment: Literal["Curriculum", "Dissociation", "GeometryOpt", "MoleculeBuilder", "ReactionExplorer"]
@@ -94,7 +94,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
         "gamma": 0.99,
         "learning_rate": 3e-4,
         # Stable-Baselines3's defaults, but for 64 updates, since the paper has about 60.
-        "hyperparameters": {"ppo": {"n_steps": 16, "policy_kwargs": _FUSED_ADAM}},
+        "hyperparameters": {"ppo": {"n_steps": 16, "policy_kwargs": FUSED_ADAM}},
     },
     "h2": {"environment": "Dissociation", "steps": 10_240, "hyperparameters": _ppo()},
     "lih": {
@@ -146,7 +146,7 @@ class ChemistrySettings(Settings):
     """The experiments to run, each once for every seed."""
     seeds: tuple[Seed, ...] | None = Field(default=None, min_length=1)
     """The seeds of this suite. With null, the top-level `seeds`."""
-    definitions: dict[Name, Experiment] = Field(default_factory=dict, validate_default=True)
+    definitions: dict[Name, ChemistryExperiment] = Field(default_factory=dict, validate_default=True)
     """Your own experiments by name, and changes to the built-in ones, which are merged key by key."""
     checkpoint_seconds: int = Field(default=300, ge=1)
     """How often a training job saves its state."""
@@ -176,3 +176,6 @@ def _refuse_repeats(key: str, values: tuple[object, ...]) -> None:
     for value in values:
         if values.count(value) > 1:
             raise InputError(f"{key} lists {value!r} twice")
+
+
+Experiment = ChemistryExperiment  # its name in version 1

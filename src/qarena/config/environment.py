@@ -1,10 +1,20 @@
 """Settings of the circuit-search environment."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from qarena.config.base import Settings
+from qarena.errors import unknown
+
+BUILT_IN_REWARDS = ("auto", "improvement", "fidelity")
+
+
+def _check_reward(reward: str) -> str:
+    if reward not in BUILT_IN_REWARDS and not re.fullmatch(r"\w+(\.\w+)*:\w+", reward):
+        raise unknown("value", reward, (*BUILT_IN_REWARDS, "module:function"))
+    return reward
 
 
 class CurriculumSettings(Settings):
@@ -25,8 +35,12 @@ class EnvironmentSettings(Settings):
     """`cobyla` is the paper's; `none` keeps the angles that the agent proposes."""
     optimise_with_noise: bool | None = None
     """If false, angles are optimised without noise and scored with it. By default true below 8 qubits."""
-    reward: Literal["auto", "improvement", "fidelity"] = "auto"
-    """The paper's Eq. 1 or Eq. 2. `auto` is `fidelity` for a target state, and `improvement` otherwise."""
+    reward: Annotated[str, AfterValidator(_check_reward)] = "auto"
+    """`improvement` (Eq. 1), `fidelity` (Eq. 2, which `auto` takes for a target state) or your
+    `module:function`.
+    """
+    size_penalty: NonNegativeFloat | None = None
+    """What a step pays for each CX or layer that it adds, or for each gate past its first. By default 0.1."""
     illegal_penalty: NonNegativeFloat = 1.0
     """What an illegal action costs, for an agent that ignores the mask."""
     observe_angles: bool = False
@@ -34,3 +48,9 @@ class EnvironmentSettings(Settings):
     proposed_angles: Annotated[int, Field(ge=0, le=64)] = 0
     """Let the agent start each new rotation at one of this many evenly spaced angles."""
     curriculum: CurriculumSettings = CurriculumSettings()
+
+    def for_playing(self) -> Self:
+        """Without what only training needs: an episode ends at the task's own threshold, and no reward is
+        imported.
+        """
+        return self.model_copy(update={"curriculum": CurriculumSettings(kind="fixed"), "reward": "auto"})

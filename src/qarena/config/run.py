@@ -3,13 +3,13 @@
 import functools
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from qarena.config.agents import AGENTS, agent_path
 from qarena.config.base import Settings
-from qarena.config.environment import EnvironmentSettings
+from qarena.config.environment import BUILT_IN_REWARDS, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.fingerprint import code_hash, settings_hash
@@ -22,6 +22,9 @@ class RunSettings(Settings):
     seed: NonNegativeInt
     steps: PositiveInt | None
     episodes: PositiveInt | None = None
+    seconds: PositiveFloat | None = None
+    base: str | None = None
+    """For a variant: the built-in agent or the `module:Class` that runs."""
     task_settings: TaskSettings
     noise_settings: NoiseSettings | None = None
     agent_settings: dict[str, Any]
@@ -31,20 +34,36 @@ class RunSettings(Settings):
     def config_hash(self) -> str:
         # Keys that are None are left out, so that a new optional setting keeps stored results valid.
         settings = self.model_dump(mode="json", exclude_none=True)
-        return settings_hash([settings, file_hash(self.task_settings.file)])
+        return settings_hash([settings, *files_of(self.task_settings)])
 
     @property
     def code_hash(self) -> str:
-        return code_hash("qarena.runs.search", agent_path(self.agent)[0])
+        reward = self.environment.reward
+        own = [] if reward in BUILT_IN_REWARDS else [reward.partition(":")[0]]
+        return code_hash("qarena.runs.search", agent_path(self.implementation)[0], *own)
+
+    @property
+    def implementation(self) -> str:
+        return self.base or self.agent
+
+    def without_budget(self) -> Self:
+        return self.model_copy(update={"steps": None, "episodes": None, "seconds": None})
 
 
-def full_agent_settings(agent: str, overrides: dict[str, Any]) -> dict[str, Any]:
+def full_agent_settings(agent: str, overrides: dict[str, Any], *, name: str = "") -> dict[str, Any]:
     """A built-in agent's settings, with their defaults. A user's agent checks its own when it starts."""
     if agent not in AGENTS:
         return overrides
     return (
-        AGENTS[agent].settings.parse(overrides, where=f"agent_settings.{agent}").model_dump(exclude_none=True)
+        AGENTS[agent]
+        .settings.parse(overrides, where=f"agent_settings.{name or agent}")
+        .model_dump(exclude_none=True)
     )
+
+
+def files_of(task: TaskSettings) -> list[str | None]:
+    """A hash of the problem's file, and one of the start circuit's if there is one."""
+    return [file_hash(task.file), *filter(None, [file_hash(task.start_file)])]
 
 
 def file_hash(file: str | None) -> str | None:

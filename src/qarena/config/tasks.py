@@ -1,11 +1,22 @@
 """Settings of a circuit-search task, and the built-in tasks."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from qarena.config.base import Settings
 from qarena.errors import InputError
+from qarena.gates import GateDefinition, definitions_of, resolve_gate
+from qarena.objectives import check_objective
 
 FileKind = Literal["molecule", "fcidump", "operator", "state", "density-matrix", "classifier"]
 Kind = Literal[FileKind, "ghz", "random-density-matrix", "clusters", "teacher", "maxcut", "linear-system"]
@@ -23,6 +34,35 @@ MOLECULE_KEYS = {
     "active_orbitals",
 }
 MAPPING_KEYS = {"mapping", "taper"}
+CIRCUIT_KEYS = {
+    "objective",
+    "gate_set",
+    "start",
+    "threshold",
+    "coupling",
+    "directed",
+    "entangler",
+    "backend",
+    "backend_qubits",
+}
+"""What says which circuits there are and which is best, whatever the problem."""
+HARTREE_FOCK = "hartree-fock"
+
+
+def _gate_set(entries: Any) -> Any:
+    if isinstance(entries, str):
+        entries = entries.replace(",", " ").split()
+    if not isinstance(entries, list | tuple):
+        return entries
+    gates = list(map(resolve_gate, entries))
+    definitions_of(gates)
+    return gates
+
+
+GateSet = Annotated[
+    list[str | GateDefinition], Field(min_length=1, max_length=100), BeforeValidator(_gate_set)
+]
+ObjectiveName = Annotated[str, AfterValidator(check_objective)]
 
 
 class TaskSettings(Settings):
@@ -60,8 +100,18 @@ class TaskSettings(Settings):
     label: str | None = None
     """For a classifier's CSV: the column of labels. By default `label` or `class`, or else the last."""
 
+    objective: ObjectiveName | None = None
+    """What makes a circuit short: `gates` (the default), `cx` or `depth`."""
+    gate_set: GateSet | None = None
+    """Built-in names, your own definitions, or `module:NAME` of one.
+
+    By default rx, ry, rz and the entangler.
+    """
+    start: Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)] | None = None
+    """What every circuit begins with: `hartree-fock`, or an OpenQASM file. It counts in every total."""
     max_gates: Annotated[int, Field(ge=1, le=2000)] | None = None
-    """By default 40 up to 4 qubits, 70 up to 6, and 250 beyond."""
+    """Of the export. By default the start circuit's, and 40 more up to 4 qubits, 70 up to 6, and 250 beyond.
+    """
     threshold: PositiveFloat | None = None
     """The error that counts as success. By default 1.6e-3 for an operator."""
     gamma: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -82,6 +132,13 @@ class TaskSettings(Settings):
     backend_qubits: list[NonNegativeInt] | None = None
     """The backend's qubits to use. By default the first ones."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_the_gate_set(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(gates := values.get("gate_set"), list | tuple | str):
+            return {"entangler": "cz", **values} if "cz" in _gate_set(gates) else values
+        return values
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.file is not None and self.geometry is not None:
@@ -91,6 +148,10 @@ class TaskSettings(Settings):
         if self.taper == "spin" and self.mapping != "parity":
             raise InputError("taper: spin needs mapping: parity; any mapping takes taper: full")
         return self
+
+    @property
+    def start_file(self) -> str | None:
+        return None if self.start == HARTREE_FOCK else self.start
 
     def electronic(self) -> dict[str, Any]:
         """The settings on which a molecule's Hamiltonian depends."""

@@ -1,31 +1,32 @@
-"""qarena/CircuitSearch-v0: build a circuit from |0...0>, one gate a step."""
+"""qarena/CircuitSearch-v0: build a circuit, one gate a step."""
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
 
-from qarena.envs.actions import Actions
 from qarena.envs.curriculum import Curriculum
-from qarena.envs.observations import Observer
-from qarena.errors import InputError
-from qarena.simulation.gates import CZ, ROTATIONS, Circuit, Gate
-from qarena.tasks.loading import make_task
-from qarena.tasks.task import Evaluation, Task
+from qarena.envs.episodes import Episodes
+from qarena.envs.rewards import FAILURE_REWARD, FIDELITY_BONUS, SUCCESS_REWARD
+from qarena.tasks.loading import as_task
+from qarena.tasks.task import Evaluation
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
-SUCCESS_REWARD = 5.0
-FAILURE_REWARD = -5.0
-FIDELITY_BONUS = 50.0
+__all__ = ["FAILURE_REWARD", "FIDELITY_BONUS", "SUCCESS_REWARD", "CircuitSearchEnv", "action_space_of"]
+
+
+def action_space_of(episodes: Episodes, *, continuous_angles: bool) -> gym.Space:
+    """The space of one episode's actions."""
+    gates = gym.spaces.Discrete(len(episodes.actions.moves))
+    return gym.spaces.Tuple([gates, gym.spaces.Box(-np.pi, np.pi, (1,))]) if continuous_angles else gates
 
 
 class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
-    """After each gate all angles are optimised again. An episode ends in success or after `max_gates` steps.
+    """After each gate all angles are optimised again. An episode ends in success or at `max_gates`.
 
     `task` is a `Task`, or goes to `make_task` with the other options. With `continuous_angles` an action is
     a pair: the gate's index, and an array holding the angle at which a rotation starts.
@@ -42,67 +43,47 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        if isinstance(task, Task) and options:
-            raise InputError(
-                f"{', '.join(options)} cannot be changed on a finished Task; pass them to make_task"
-            )
-        self.task = task if isinstance(task, Task) else make_task(task, **options)
-        self.curriculum = Curriculum(self.task)
+        self.task = as_task(task, **options)
         self.render_mode = render_mode
-        self.observer = Observer(self.task, observation)
-        self._actions = Actions(self.task)
-        self._continuous = continuous_angles
-        self._rewards_fidelity = (
-            self.task.problem.is_fidelity and self.task.environment.reward != "improvement"
-        )
-        self._empty = self.task.evaluate([])
-        self._gates = np.zeros((self.task.max_gates, 3), dtype=np.int64)
-        self._angles = np.zeros(self.task.max_gates)
-
+        self.episodes = Episodes(self.task, 1, observation)
+        self.observer = self.episodes.observer
         self.observation_space = self.observer.space
-        self.action_space = gym.spaces.Discrete(len(self._actions.moves))
-        if continuous_angles:
-            self.action_space = gym.spaces.Tuple([self.action_space, gym.spaces.Box(-np.pi, np.pi, (1,))])
-        self._begin(self._empty, 0)
+        self.action_space = action_space_of(self.episodes, continuous_angles=continuous_angles)
+        self._continuous = continuous_angles
+
+    @property
+    def curriculum(self) -> Curriculum:
+        return self.episodes.curricula[0]
+
+    @curriculum.setter
+    def curriculum(self, curriculum: Curriculum) -> None:
+        self.episodes.curricula[0] = curriculum
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """The circuit so far."""
+        return self.episodes.evaluation(0)
+
+    @property
+    def steps(self) -> int:
+        return self.episodes.steps[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self._begin(self._empty, 0)
+        self.episodes.reset(0)
         return self.observe(), self._info()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        index = int(action[0] if self._continuous else action)
-        if not 0 <= index < len(self._actions.moves):
-            raise InputError(f"action {index} is outside 0 to {len(self._actions.moves) - 1}")
-        if self.steps == self.task.max_gates:
-            raise gym.error.ResetNeeded("the episode has ended; call reset()")
-        before = self.evaluation.measured_error
-        legal = self._actions.mask[index]
-        if legal:
-            gate, angle = self._actions.moves[index]
-            self._extend(
-                gate, self._proposed(action) if self._continuous and gate.kind in ROTATIONS else angle
-            )
-        self.steps += 1
-
-        error = self.evaluation.measured_error
-        solved = bool(legal and error <= self.curriculum.threshold)
-        ended = solved or self.steps == self.task.max_gates
-        if self._rewards_fidelity and legal:
-            reward = (1 - error) * (FIDELITY_BONUS if solved else 1)
-        elif ended and not self._rewards_fidelity:
-            reward = SUCCESS_REWARD if solved else FAILURE_REWARD
-        elif legal:
-            reward = max((before - error) / max(before, 1e-12), -1.0)
-        else:
-            reward = -self.task.environment.illegal_penalty
-        self.curriculum.update(error, ended=ended)
-        return self.observe(), reward, ended, False, self._info()
+        episodes = self.episodes
+        actions = episodes.checked(action[0] if self._continuous else action)
+        angles = episodes.proposed(actions, action[1]) if self._continuous else None
+        observations, (reward,), (ended,) = episodes.step(actions, angles)
+        return observations[0], reward, ended, False, self._info()
 
     def action_masks(self) -> np.ndarray:
-        return self._actions.mask.copy()
+        return self.episodes.masks[0].copy()
 
     def to_qiskit(self) -> QuantumCircuit:
         return self.evaluation.circuit.to_qiskit()
@@ -111,49 +92,21 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         return str(self.to_qiskit().draw("text")) if self.render_mode == "ansi" else None
 
     def observe(self) -> np.ndarray:
-        return self.observer.observe(self.evaluation.circuit, self.evaluation.measured_error)
+        return self.episodes.observe()[0]
 
     def state(self) -> dict[str, Any]:
-        circuit, *errors = self.evaluation
-        return {"circuit": circuit.state(), "errors": errors, "steps": self.steps}
+        return self.episodes.state(0)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._begin(Evaluation(Circuit.from_state(state["circuit"]), *state["errors"]), state["steps"])
-
-    def _begin(self, evaluation: Evaluation, steps: int) -> None:
-        self.evaluation, self.steps = evaluation, steps
-        self._count = self._cx = 0
-        self._actions.reset()
-        self.observer.reset()
-        for gate in evaluation.circuit.gates.tolist():
-            self._place(Gate(*gate))
-
-    def _extend(self, gate: Gate, angle: float) -> None:
-        self._angles[: self._count] = self.evaluation.circuit.angles
-        self._angles[self._count] = angle
-        self._place(gate)
-        self.evaluation = self.task.evaluate(self._gates[: self._count], self._angles[: self._count])
-
-    def _place(self, gate: Gate) -> None:
-        self._gates[self._count] = gate
-        self._count += 1
-        self._cx += gate.kind <= CZ
-        self._actions.place(gate)
-        self.observer.place(gate)
-
-    def _proposed(self, action: Any) -> float:
-        angle = float(np.ravel(action[1])[0])
-        if not math.isfinite(angle):
-            raise InputError(f"the proposed angle must be finite, not {angle}")
-        return angle
+        self.episodes.restore(0, state)
 
     def _info(self) -> dict[str, Any]:
-        error = self.evaluation.error
+        error, (gates, cx, depth) = self.episodes.circuits.errors.item(), self.episodes.sizes.tolist()[0]
         return {
             "cost": error + self.task.problem.minimum,
             "error": error,
-            "gates": self._count,
-            "cx": self._cx,
-            "depth": self.observer.depth,
+            "gates": gates,
+            "cx": cx,
+            "depth": depth,
             "success": error <= self.task.threshold,
         }

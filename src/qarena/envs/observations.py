@@ -6,14 +6,20 @@ import numpy as np
 from gymnasium import spaces
 
 from qarena.errors import unknown
-from qarena.simulation.gates import CZ, Circuit, Gate
+from qarena.objectives import Size
+from qarena.simulation.compiled import entry_point, inner
+from qarena.simulation.export import schedule, standard_gate
+from qarena.simulation.gates import NAMES, Circuit, Gate
+from qarena.simulation.library import FACTOR, OFFSET, STEPS
 from qarena.tasks.task import Task
 
 _ERROR_BOUND = 1e30
+# `Observer.layout` holds these, and then the tensor's row for each kind of standard gate.
+_IS_DENSE, _ANGLES_AT, _ROWS, _ROW_OF = range(4)
 
 
 class Observer:
-    """One flat vector: the circuit, then its angles if they are observed, then the error.
+    """One flat vector: the circuit's export, then its angles if they are observed, then the error.
 
     `tensor`: the circuit is a binary [max gates, N + one-qubit kinds, N], with each gate at its earliest
     moment. A two-qubit gate sets [moment, target, control], and a one-qubit gate [moment, N + kind, qubit].
@@ -26,41 +32,91 @@ class Observer:
     def __init__(self, task: Task, kind: str) -> None:
         if kind not in ("tensor", "cells"):
             raise unknown("observation", kind, ("tensor", "cells"))
-        self._qubits = task.qubits
-        self._rows = {gate: task.qubits + row for row, gate in enumerate(task.problem.one_qubit_gates)}
-        self.shape = (task.max_gates, task.qubits + len(self._rows), task.qubits)
-        self._dense = kind == "tensor"
-        self._with_angles = task.environment.observe_angles
-        self._size = math.prod(self.shape) if self._dense else task.max_gates
-        angles = np.full(self._size * self._with_angles, np.pi)
-        circuit = np.full(self._size, 1 if self._dense else math.prod(self.shape))
+        self._task = task
+        kinds = [*task.kinds, *task.start.gates[:, 0].tolist()]
+        steps = [step for kind in kinds for step in task.library.instructions[kind]]
+        singles = sorted({NAMES.index(step.name) for step in steps if len(step.qubits) == 1})
+        self.shape = (task.max_gates, task.qubits + len(singles), task.qubits)
+        dense, with_angles = kind == "tensor", task.environment.observe_angles
+        size = math.prod(self.shape) if dense else task.max_gates
+        self.layout = np.array([dense, size * with_angles, self.shape[1], *[0] * len(NAMES)])
+        self.layout[_ROW_OF:][singles] = range(task.qubits, self.shape[1])
+
+        angles = np.full(size * with_angles, np.pi)
+        circuit = np.full(size, 1 if dense else math.prod(self.shape))
         low = np.concatenate([0 * circuit, -angles, [-_ERROR_BOUND]], dtype=np.float32)
         self.space = spaces.Box(low, np.concatenate([circuit, angles, [_ERROR_BOUND]], dtype=np.float32))
         self.reset()
 
+    def observe(self, circuit: Circuit, error: float) -> np.ndarray:
+        """The observation of any circuit of the task's gates."""
+        vector = np.zeros(self.space.shape, dtype=np.float32)
+        if len(circuit) > self.shape[0]:
+            raise ValueError(f"an observation holds at most {self.shape[0]} gates")
+        _write(
+            circuit.gates,
+            circuit.angles,
+            circuit.library.exports,
+            self.layout,
+            np.empty(circuit.qubits, int),
+            vector,
+        )
+        vector[-1] = error
+        return vector
+
     def reset(self) -> None:
-        self._vector = np.zeros(self.space.shape, dtype=np.float32)
-        self._moments = [0] * self._qubits
-        self._slots: list[int] = []
-        self.depth = 0
+        """Follow a new circuit's `depth`, apart from any environment."""
+        self._placed: list[Gate] = []
 
     def place(self, gate: Gate) -> None:
-        kind, qubit, target = gate
-        moments = self._moments
-        if kind <= CZ:
-            moment, row = max(moments[qubit], moments[target]), target
-            moments[target] = moment + 1
-        else:
-            moment, row = moments[qubit], self._rows[kind]
-        moments[qubit] = moment + 1
-        self.depth = max(self.depth, moment + 1)
-        cell = (moment * self.shape[1] + row) * self._qubits + qubit
-        slot, value = (cell, 1) if self._dense else (len(self._slots), cell + 1)
-        self._vector[slot] = value
-        self._slots.append(slot)
+        """Note a new gate of that circuit."""
+        self._placed.append(gate)
 
-    def observe(self, circuit: Circuit, error: float) -> np.ndarray:
-        if self._with_angles:
-            self._vector[self._size :][self._slots] = (circuit.angles + np.pi) % (2 * np.pi) - np.pi
-        self._vector[-1] = error
-        return self._vector.copy()
+    @property
+    def depth(self) -> int:
+        return self._task.circuit(self._placed).depth
+
+
+@inner
+def write_observation(
+    gates: np.ndarray,
+    angles: np.ndarray,
+    table: np.ndarray,
+    layout: np.ndarray,
+    moments: np.ndarray,
+    vector: np.ndarray,
+) -> Size:
+    """Set the circuit's entries in a zero `vector`, and return its size.
+
+    `moments` is scratch, one a qubit.
+    """
+    qubits = len(moments)
+    for qubit in range(qubits):
+        moments[qubit] = 0
+    count = pairs = depth = 0
+    for index in range(len(gates)):
+        source = gates[index, 0]
+        for step in range(1, 1 + int(table[source, 0, STEPS])):
+            kind, qubit, target = standard_gate(gates, index, table, step)
+            moment = schedule(moments, qubit, target)
+            row = target if target >= 0 else layout[_ROW_OF + kind]
+            cell = (moment * layout[_ROWS] + row) * qubits + qubit
+            slot, value = (cell, 1) if layout[_IS_DENSE] else (count, cell + 1)
+            vector[slot] = value
+            if layout[_ANGLES_AT]:
+                angle = table[source, step, FACTOR] * angles[index] + table[source, step, OFFSET]
+                vector[layout[_ANGLES_AT] + slot] = (angle + np.pi) % (2 * np.pi) - np.pi
+            count, pairs, depth = count + 1, pairs + (target >= 0), max(depth, moment + 1)
+    return Size(count, pairs, depth)
+
+
+@entry_point
+def _write(
+    gates: np.ndarray,
+    angles: np.ndarray,
+    table: np.ndarray,
+    layout: np.ndarray,
+    moments: np.ndarray,
+    vector: np.ndarray,
+) -> None:
+    write_observation(gates, angles, table, layout, moments, vector)

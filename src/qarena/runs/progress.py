@@ -1,15 +1,22 @@
 """A run's progress in words."""
 
+import logging
+import os
 import sys
 
 from qarena.agents.ledger import Ledger
 from qarena.config.run import RunSettings
+from qarena.jobs import QUIET_JOBS
+
+_logger = logging.getLogger(__name__)
 
 
 def best_so_far(ledger: Ledger) -> str:
     if ledger.best is None:
         return ""
-    return f"best: {len(ledger.best.circuit)} gates, error {ledger.best.error:.2g}"
+    objective = ledger.objective
+    size = getattr(ledger.best.circuit.size, objective.measure)
+    return f"best: {size} {objective.unit}, error {ledger.best.error:.2g}"
 
 
 class ProgressLog:
@@ -23,4 +30,7 @@ class ProgressLog:
         if ledger.seconds >= self._due:
             self._due = ledger.seconds + self._interval
             line = f"{self._name}: {ledger.progress:.0%} after {ledger.steps:,} steps; {best_so_far(ledger)}"
-            print(line, file=sys.stderr, flush=True)
+            if QUIET_JOBS in os.environ:
+                _logger.info("%s", line)
+            else:
+                print(line, file=sys.stderr, flush=True)

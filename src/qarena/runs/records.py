@@ -1,18 +1,31 @@
 """The files of a finished run."""
 
+import contextlib
+import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from qarena.agents.ledger import Episode
+from qarena.agents.ledger import Episode, Improvement
 from qarena.agents.search import Search
 from qarena.config.run import RunSettings
+from qarena.envs.episodes import Episodes
 from qarena.provenance import provenance
 from qarena.simulation.gates import Circuit
-from qarena.storage.atomic import atomic_path
+from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
+from qarena.storage.policy import POLICY_NAME, write_policy
 from qarena.tasks.task import Evaluation, Task
+
+RUN_FILES = (
+    "summary.parquet",
+    "episodes.parquet",
+    "improvements.parquet",
+    "instance.parquet",
+    "best.qasm",
+    POLICY_NAME,
+)
 
 _COUNTS = dict.fromkeys(("steps", "total_steps", "gates", "cx", "depth"), "int64")
 _EPISODE_COLUMNS = [
@@ -43,7 +56,10 @@ def describe(evaluation: Evaluation, task: Task) -> dict[str, Any]:
     } | task.problem.metrics(circuit, task.noise)
 
 
-def write_records(run: RunSettings, search: Search, folder: Path) -> None:
+def write_records(
+    run: RunSettings, search: Search, folder: Path, policy: dict[str, Any] | None = None
+) -> None:
+    """Write a finished run's files, with the agent's `policy` if it has one."""
     task, ledger = search.task, search.ledger
     seconds = ledger.seconds
     assert ledger.best is not None
@@ -51,14 +67,21 @@ def write_records(run: RunSettings, search: Search, folder: Path) -> None:
 
     episodes = pd.DataFrame(ledger.episodes, columns=Episode._fields, dtype=float).astype(_COUNTS)
     episodes = episodes.assign(episode=range(len(episodes)), success=episodes["error"] <= task.threshold)
+    improvements = pd.DataFrame(ledger.improvements, columns=Improvement._fields, dtype=float)
+    improvements = improvements.astype(dict.fromkeys(("step", "gates", "cx", "depth"), "int64"))
     summary = {
         **run.model_dump(include={"task", "noise", "agent", "seed"}),
         **describe(ledger.best, task),
+        "objective": task.objective_name,
         "steps": ledger.steps,
         "episodes": len(episodes),
         "first_success": float("nan" if ledger.first_success is None else ledger.first_success),
+        "best_step": int(ledger.improvements[-1].step),
         "threshold": task.threshold,
+        "base": run.implementation,
+        "agent_settings": json.dumps(run.model_dump(mode="json")["agent_settings"]),
         "seconds": seconds,
+        "cpu_seconds": ledger.cpu_seconds,
         "seconds_per_episode": seconds / max(1, len(episodes)),
         "device": search.used_device,
         "config_hash": run.config_hash,
@@ -69,23 +92,34 @@ def write_records(run: RunSettings, search: Search, folder: Path) -> None:
         "settings": run.model_dump(mode="json"),
         "provenance": provenance(),
         "noise": task.noise_settings and task.noise_settings.model_dump(),
-        "circuit": {
-            "qubits": circuit.qubits,
-            "gates": circuit.gates.tolist(),
-            "angles": circuit.angles.tolist(),
-        },
+        "circuit": circuit.state() | {"gates": circuit.gates.tolist(), "angles": circuit.angles.tolist()},
     }
     # No file takes its name until all are written, and the summary, which marks a finished run, is the last.
-    with (
-        atomic_path(folder / "summary.parquet") as summary_file,
-        atomic_path(folder / "episodes.parquet") as episodes_file,
-        atomic_path(folder / "instance.parquet") as instance_file,
-        atomic_path(folder / "best.qasm") as qasm_file,
-    ):
-        write_table(pd.DataFrame([summary]), summary_file, metadata=metadata)
-        write_table(episodes[_EPISODE_COLUMNS], episodes_file)
-        write_table(task.problem.instance(), instance_file, metadata={"minimum": task.problem.minimum})
-        qasm_file.write_text(circuit.to_qasm(), encoding="utf-8")
+    with contextlib.ExitStack() as stack:
+        names = [name for name in RUN_FILES if name != POLICY_NAME or policy is not None]
+        files = {name: stack.enter_context(atomic_path(folder / name)) for name in names}
+        write_table(pd.DataFrame([summary]), files["summary.parquet"], metadata=metadata)
+        write_table(episodes[_EPISODE_COLUMNS], files["episodes.parquet"])
+        write_table(
+            improvements.assign(success=improvements["error"] <= task.threshold),
+            files["improvements.parquet"],
+        )
+        write_circuit(task, circuit, files["best.qasm"], files["instance.parquet"])
+        if policy is None:
+            (folder / POLICY_NAME).unlink(missing_ok=True)  # it would be an earlier run's
+        else:
+            contents = {
+                "run": metadata["settings"],
+                "shape": Episodes(task, 1, "cells").shape,
+                "state": policy,
+            }
+            write_policy(files[POLICY_NAME], "search", contents)
+
+
+def write_circuit(task: Task, circuit: Circuit, qasm_file: Path, instance_file: Path) -> None:
+    """A circuit, and the problem against which anyone can check it."""
+    write_table(task.problem.instance(), instance_file, metadata={"minimum": task.problem.minimum})
+    write_text(qasm_file, circuit.to_qasm())
 
 
 def read_circuit(summary_file: str | Path) -> Circuit:

@@ -15,16 +15,22 @@ from qarena.agents.ledger import BudgetSpent, Ledger
 from qarena.agents.search import Search
 from qarena.config.agents import AGENTS, agent_path
 from qarena.config.run import RunSettings
-from qarena.errors import InputError
+from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
+from qarena.runs.curves import SearchCurves
+from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
+from qarena.storage.checkpoint import set_aside
 from qarena.tasks.loading import assemble, load_problem
 from qarena.tasks.task import Task
 
 CHECKPOINT_NAME = "checkpoint.npz"
 REPORT_SECONDS = 0.25
+_WATCH_SECONDS = 0.01
 
 _logger = logging.getLogger(__name__)
+
+Report = Callable[[Ledger], None]
 
 
 def load_task(run: RunSettings, hamiltonian_file: str | Path | None = None) -> Task:
@@ -33,13 +39,40 @@ def load_task(run: RunSettings, hamiltonian_file: str | Path | None = None) -> T
     return assemble(problem, run.task_settings, noise=noise, environment=run.environment, seed=run.seed)
 
 
-def make_agent(name: str, search: Search, settings: dict[str, Any]) -> Agent:
-    module, class_name = agent_path(name)
-    agent_class = getattr(importlib.import_module(module), class_name)
-    if not (isinstance(agent_class, type) and issubclass(agent_class, Agent)):
+def agent_class_of(name: str | type[Agent]) -> type[Agent]:
+    """The class of a built-in agent, or of a user's `module:Class`."""
+    found: Any = name
+    if isinstance(name, str):
+        module, class_name = agent_path(name)
+        found = getattr(importlib.import_module(module), class_name)
+    if not (isinstance(found, type) and issubclass(found, Agent)):
         raise InputError(f"agent {name!r} must be a subclass of qarena.agents.Agent")
+    return found
+
+
+def make_agent(name: str | type[Agent], search: Search, settings: dict[str, Any]) -> Agent:
+    agent_class = agent_class_of(name)
+    where = f"agent_settings.{getattr(name, '__name__', name)}"
     settings_class = AGENTS[name].settings if name in AGENTS else agent_class.settings_class
-    return agent_class(search, settings_class.parse(settings, where=f"agent_settings.{name}"))
+    parsed = settings_class.parse(settings, where=where)
+    with located(where):
+        return agent_class(search, parsed)
+
+
+def new_search(
+    task: Task,
+    *,
+    seed: int,
+    device: str,
+    steps: int | None,
+    episodes: int | None = None,
+    seconds: float | None = None,
+) -> Search:
+    """A search with its whole budget before it. The start circuit may be a success already."""
+    ledger = Ledger(task.threshold, steps=steps, episodes=episodes, seconds=seconds, objective=task.objective)
+    if (start := task.score(task.start)).error <= task.threshold:
+        ledger.offer(start)
+    return Search(task, ledger, seed=seed, device=device)
 
 
 def run_search(
@@ -49,42 +82,115 @@ def run_search(
     *,
     device: str = "auto",
     checkpoint_seconds: float = 300,
-    report: Callable[[Ledger], None] = lambda ledger: None,
+    report: Report = lambda ledger: None,
+    keep_checkpoint: bool = False,
+    curves: bool = False,
 ) -> Ledger:
-    """Spend the budget and write the records to `folder`, resuming from a checkpoint there."""
-    ledger = Ledger(task.threshold, steps=run.steps, episodes=run.episodes)
-    if (empty := task.evaluate([])).error <= task.threshold:
-        ledger.best, ledger.first_success = empty, 0
-    search = Search(task, ledger, seed=run.seed, device=device)
-    key = run.config_hash + run.code_hash
-    checkpointer = Checkpointer(folder / CHECKPOINT_NAME, config_hash=key, interval=checkpoint_seconds)
+    """Spend the budget and write the records to `folder`, resuming from a checkpoint there.
 
-    with checkpointer, contextlib.closing(make_agent(run.agent, search, run.agent_settings)) as agent:
-
-        def state() -> dict[str, Any] | None:
-            saved = agent.state()
-            return None if saved is None else {"search": search.state(), "agent": saved}
-
+    A kept checkpoint lets a larger budget go on. With `curves`, TensorBoard can follow the run.
+    """
+    search = new_search(
+        task, seed=run.seed, device=device, steps=run.steps, episodes=run.episodes, seconds=run.seconds
+    )
+    checkpointer = Checkpointer(
+        folder / CHECKPOINT_NAME,
+        config_hash=run.without_budget().config_hash + run.code_hash,
+        settings_hash=run.config_hash,
+        interval=checkpoint_seconds,
+    )
+    with (
+        checkpointer,
+        contextlib.closing(make_agent(run.implementation, search, run.agent_settings)) as agent,
+    ):
         _logger.info("%s on %s, seed %d, on the device %s", run.agent, run.task, run.seed, search.used_device)
-        ledger.start_clock()
-        if (saved := checkpointer.load()) is not None:
-            search.restore(saved["search"])
-            agent.restore(saved["agent"])
-            _logger.info("resumed at step %d", ledger.steps)
-        reported = 0.0
-        with threadpool_limits(1), contextlib.suppress(BudgetSpent):
-            while ledger.progress < 1:
-                steps = ledger.steps
+        search.ledger.start_clock()
+        _resume(agent, checkpointer)
+        live = SearchCurves(search, folder) if curves else None
+        spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
+        write_records(run, search, folder, agent.policy_state())
+    if not keep_checkpoint:
+        checkpointer.discard()
+    report(search.ledger)
+    return search.ledger
+
+
+def spend_budget(
+    agent: Agent,
+    checkpointer: Checkpointer,
+    report: Report = lambda ledger: None,
+    curves: SearchCurves | None = None,
+    *,
+    keep_checkpoint: bool = False,
+) -> None:
+    """Call `advance` until the budget is spent.
+
+    Progress shows within a call too, which may be a whole training.
+    """
+    search, ledger = agent.search, agent.search.ledger
+    watched = reported = 0.0
+
+    def watch() -> None:
+        nonlocal watched, reported
+        if (now := time.monotonic()) < watched + min(_WATCH_SECONDS, REPORT_SECONDS):
+            return
+        watched = now
+        checkpointer.check_patience()
+        if curves is not None:
+            curves.update()
+        if now >= reported + REPORT_SECONDS:
+            reported = now
+            report(ledger)
+
+    def state() -> dict[str, Any] | None:
+        saved = agent.state()
+        return (
+            None
+            if saved is None
+            else {"search": search.state(), "agent": saved, "schedule": agent.schedule()}
+        )
+
+    ledger.watch = watch
+    if type(agent).state is Agent.state or checkpointer.path is None:
+        checkpointer.stop_waiting()
+    overtime, longest, to_keep = Overtime(ledger), 0.0, keep_checkpoint
+    with threadpool_limits(1), contextlib.suppress(BudgetSpent):
+        while (progress := ledger.progress) < 1:
+            # The budget may end within a call, where no state is whole, so a kept one is saved shortly
+            # before.
+            if to_keep and progress + 2 * longest >= 1:
+                checkpointer.save(state)
+                to_keep = False
+            steps = ledger.steps
+            with contextlib.nullcontext() if steps else overtime:
                 agent.advance()
-                if ledger.steps == steps:
-                    raise InputError(
-                        f"agent {run.agent!r} took no step in `advance`, so its run would never end"
-                    )
+            if ledger.steps == steps and not search.finished:
+                raise InputError(
+                    f"agent {type(agent).__name__!r} took no step in `advance`, so its run would never end"
+                )
+            longest = max(longest, ledger.progress - progress)
+            watch()
+            if not search.finished:
                 checkpointer.poll(state)
-                if time.monotonic() > reported + REPORT_SECONDS:
-                    report(ledger)
-                    reported = time.monotonic()
-        write_records(run, search, folder)
-    checkpointer.discard()
-    report(ledger)
-    return ledger
+        if keep_checkpoint and not overtime.steps:
+            checkpointer.save(state)
+    ledger.stop_clock()
+    if curves is not None:
+        curves.update(last=True)
+
+
+def _resume(agent: Agent, checkpointer: Checkpointer) -> None:
+    if (saved := checkpointer.load()) is None:
+        return
+    assert checkpointer.path is not None
+    ledger = agent.search.ledger
+    spent = Ledger(0.0, steps=ledger.step_budget, episodes=ledger.episode_budget)
+    spent.restore(saved["search"]["ledger"])
+    if spent.progress > 1:
+        set_aside(checkpointer.path, "has gone past this budget")
+    elif saved.get("schedule", agent.schedule()) != agent.schedule():
+        set_aside(checkpointer.path, "was made for another budget, from which this agent takes its schedule")
+    else:
+        agent.search.restore(saved["search"])
+        agent.restore(saved["agent"])
+        _logger.info("resumed at step %d", ledger.steps)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qarena.simulation.compiled import kernel
+from qarena.simulation.compiled import inner, kernel
 
 MAX_ITERATIONS = 300
 MAX_STEP = 1.5  # radians; a longer step would only wrap round
@@ -28,6 +28,15 @@ def build_minimiser(
     @kernel
     def place(program: Any, angles: np.ndarray, index: int, harmonics: int) -> None:
         """Move one angle to its global minimum. In one angle the error is a short Fourier series."""
+        if harmonics == 0:  # several generators make a long series, of twice the period: take a coarse grid
+            best, lowest = 0.0, math.inf
+            for point in (0, 1, -1, 2, -2, 3, -3, 4):
+                angles[index] = point * math.pi / 2
+                value = error(program, angles)
+                if value < lowest - ABSOLUTE_GAIN:
+                    best, lowest = angles[index], value
+            angles[index] = best
+            return
         samples = np.empty(2 * harmonics + 1)
         for sample in range(len(samples)):
             angles[index] = 2 * math.pi * sample / len(samples)
@@ -73,11 +82,11 @@ def build_minimiser(
         return value
 
     @kernel
-    def minimise(program: Any, angles: np.ndarray, harmonics: int, goal: float, seed: int) -> float:
+    def minimise(program: Any, angles: np.ndarray, harmonics: np.ndarray, goal: float, seed: int) -> float:
         """Optimise `angles` in place, and return the error. An angle of exactly 0 is a new gate's."""
         for index in range(len(angles)):
             if angles[index] == 0.0:
-                place(program, angles, index, harmonics)
+                place(program, angles, index, harmonics[index])
         start = error(program, angles)
         if len(angles) == 0:
             return start
@@ -92,7 +101,7 @@ def build_minimiser(
     return minimise
 
 
-@kernel
+@inner
 def _update(inverse_hessian: np.ndarray, step: np.ndarray, change: np.ndarray, scratch: np.ndarray) -> None:
     """The BFGS update for a `step` over which the gradient changed by `change`."""
     curvature = _dot(step, change)
@@ -111,7 +120,7 @@ def _update(inverse_hessian: np.ndarray, step: np.ndarray, change: np.ndarray, s
             inverse_hessian[i, j] += along_step * step[j] - along_scratch * scratch[j]
 
 
-@kernel
+@inner
 def _fourier_minimum(samples: np.ndarray) -> float:
     """Where the series through evenly spaced `samples` is lowest: exact for three, on a grid for five."""
     cos1 = sin1 = cos2 = sin2 = 0.0
@@ -147,7 +156,7 @@ def _jittered(angles: np.ndarray, seed: int) -> np.ndarray:
 
 
 # Plain loops: on vectors this short they beat BLAS, and compile in a fraction of the time.
-@kernel
+@inner
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for index in range(len(left)):
@@ -155,7 +164,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> float:
     return total
 
 
-@kernel
+@inner
 def _multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         total = 0.0
@@ -164,7 +173,7 @@ def _multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
         out[row] = total
 
 
-@kernel
+@inner
 def _largest(vector: np.ndarray) -> float:
     largest = 0.0
     for value in vector:

@@ -6,14 +6,18 @@ from collections.abc import Callable
 import nlopt
 import numpy as np
 
-from qarena.simulation.gates import ROTATIONS
+from qarena.simulation.library import BUILT_IN, GateLibrary
 
 
 def minimise(
-    error: Callable[[np.ndarray, np.ndarray], float], gates: np.ndarray, angles: np.ndarray, iterations: int
+    error: Callable[[np.ndarray, np.ndarray], float],
+    gates: np.ndarray,
+    angles: np.ndarray,
+    iterations: int,
+    library: GateLibrary = BUILT_IN,
 ) -> float:
     """Optimise `angles` in place in at most `iterations` calls of `error`, and return the lowest error."""
-    free = np.isin(gates[:, 0], ROTATIONS)
+    free = library.has_angle[gates[:, 0]]
     if not free.any():
         return error(gates, angles)
     trial, lowest = angles.copy(), np.inf

@@ -20,6 +20,11 @@ def kernel(function: Function) -> Function:
     return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
 
 
+def inner(function: Function) -> Function:
+    """A kernel that allocates nothing. It counts no references, which would cost more than a short loop."""
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function)
+
+
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk with the kernels that it uses."""
     # Numba watches only the function's own file. The hash in the name covers its imports too.

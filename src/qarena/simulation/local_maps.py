@@ -6,10 +6,10 @@ Indices are unsigned, which spares Numba its test for negative ones and lets the
 import numpy as np
 from numpy import uint64
 
-from qarena.simulation.compiled import kernel
+from qarena.simulation.compiled import inner
 
 
-@kernel
+@inner
 def apply_single(vector: np.ndarray, matrix: np.ndarray, qubit: int) -> None:
     """Apply a 4 x 4 map to one qubit."""
     stride = uint64(1 << 2 * qubit)
@@ -23,7 +23,7 @@ def apply_single(vector: np.ndarray, matrix: np.ndarray, qubit: int) -> None:
             _mix(vector, rows, block * stride * uint64(4) + offset, stride)
 
 
-@kernel
+@inner
 def sandwich(left: np.ndarray, matrix: np.ndarray, right: np.ndarray, qubit: int) -> float:
     """left . (matrix on `qubit`) . right"""
     stride = uint64(1 << 2 * qubit)
@@ -39,7 +39,7 @@ def sandwich(left: np.ndarray, matrix: np.ndarray, right: np.ndarray, qubit: int
     return total
 
 
-@kernel
+@inner
 def apply_pair(
     vector: np.ndarray, partners: np.ndarray, weights: np.ndarray, control: int, target: int
 ) -> None:
@@ -67,42 +67,42 @@ def apply_pair(
                     _exchange(vector, base + here + offset, base + there + offset, weight)
 
 
-@kernel
+@inner
 def _spread(index: uint64 | int, stride: uint64) -> uint64:
     """`index` with a zero digit put in at `stride`."""
     return index + uint64(3) * (index & -stride)
 
 
-@kernel
+@inner
 def _exchange(vector: np.ndarray, here: uint64, there: uint64, weight: float) -> None:
     vector[here], vector[there] = weight * vector[there], weight * vector[here]
 
 
-@kernel
+@inner
 def _rows(matrix: np.ndarray) -> tuple:
     """The matrix as values, which stay in registers."""
     return _four(matrix[0], 0, 1), _four(matrix[1], 0, 1), _four(matrix[2], 0, 1), _four(matrix[3], 0, 1)
 
 
-@kernel
+@inner
 def _four(vector: np.ndarray, start: int | uint64, stride: int | uint64) -> tuple:
     second = start + stride
     return vector[start], vector[second], vector[second + stride], vector[second + stride + stride]
 
 
-@kernel
+@inner
 def _dot(row: tuple, values: tuple) -> float:
     return row[0] * values[0] + row[1] * values[1] + row[2] * values[2] + row[3] * values[3]
 
 
-@kernel
+@inner
 def _mix(vector: np.ndarray, rows: tuple, start: uint64, stride: uint64) -> None:
     values, second = _four(vector, start, stride), start + stride
     vector[start], vector[second] = _dot(rows[0], values), _dot(rows[1], values)
     vector[second + stride], vector[second + stride + stride] = _dot(rows[2], values), _dot(rows[3], values)
 
 
-@kernel
+@inner
 def _bracket(left: np.ndarray, rows: tuple, right: np.ndarray, start: uint64, stride: uint64) -> float:
     values = _four(right, start, stride)
     images = _dot(rows[0], values), _dot(rows[1], values), _dot(rows[2], values), _dot(rows[3], values)

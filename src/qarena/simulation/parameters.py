@@ -1,36 +1,58 @@
-"""Between a circuit's angles, one for each gate, and the vector of its rotations' angles."""
+"""Between a circuit's angles, one for each gate, and the vector of the angles that count."""
 
 import math
 
 import numpy as np
 
-from qarena.simulation.compiled import kernel
-from qarena.simulation.gates import CZ, RX, RZ, T
+from qarena.simulation.compiled import inner, kernel
+from qarena.simulation.library import HAS_ANGLE, IS_SINUSOID, QUBITS
+
+
+@inner
+def check(gates: np.ndarray, qubits: int, table: np.ndarray) -> None:
+    """Every entry point starts here, since the kernels check no index."""
+    for index in range(len(gates)):
+        kind = gates[index, 0]
+        if not 0 <= kind < len(table) or table[kind, 0, QUBITS] >= gates.shape[1]:
+            raise ValueError("a gate has an unknown kind, or too few qubits for its kind")
+        used = 0
+        for place in range(1, 1 + int(table[kind, 0, QUBITS])):
+            qubit = gates[index, place]
+            if not 0 <= qubit < qubits or used >> qubit & 1:
+                raise ValueError("a gate needs qubits that the task has, each of them once")
+            used |= 1 << qubit
 
 
 @kernel
-def gather(gates: np.ndarray, angles: np.ndarray, qubits: int) -> np.ndarray:
-    """The rotations' angles. Every entry point starts here, since the kernels check no index."""
-    if len(angles) != len(gates):
-        raise ValueError("a circuit needs one angle for each gate (0 for a gate without one)")
+def gather(gates: np.ndarray, angles: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """The angles of the gates that have one."""
     parameters = np.empty(len(gates))
     count = 0
     for index in range(len(gates)):
-        kind, qubit, target = gates[index, 0], gates[index, 1], gates[index, 2]
-        if not (0 <= kind <= T and 0 <= qubit < qubits and math.isfinite(angles[index])):
-            raise ValueError("a gate has an unknown kind, a qubit that the task lacks, or no finite angle")
-        if kind <= CZ and (target == qubit or not 0 <= target < qubits):
-            raise ValueError("a two-qubit gate needs a target that is another of the task's qubits")
-        if RX <= kind <= RZ:
+        if not math.isfinite(angles[index]):
+            raise ValueError("a gate has no finite angle")
+        if table[gates[index, 0], 0, HAS_ANGLE]:
             parameters[count] = angles[index]
             count += 1
     return parameters[:count]
 
 
-@kernel
-def scatter(gates: np.ndarray, parameters: np.ndarray, angles: np.ndarray) -> None:
+@inner
+def scatter(gates: np.ndarray, parameters: np.ndarray, angles: np.ndarray, table: np.ndarray) -> None:
     slot = 0
     for index in range(len(gates)):
-        if RX <= gates[index, 0] <= RZ:
+        if table[gates[index, 0], 0, HAS_ANGLE]:
             angles[index] = parameters[slot]
             slot += 1
+
+
+@kernel
+def harmonics_of(gates: np.ndarray, table: np.ndarray, harmonics: int) -> np.ndarray:
+    """For each parameter: `harmonics` if it turns about one Pauli string, and 0 if about several."""
+    counts = np.empty(len(gates), np.int64)
+    slot = 0
+    for index in range(len(gates)):
+        if table[gates[index, 0], 0, HAS_ANGLE]:
+            counts[slot] = harmonics if table[gates[index, 0], 0, IS_SINUSOID] else 0
+            slot += 1
+    return counts

@@ -7,10 +7,12 @@ import numpy as np
 
 from qarena.simulation.bfgs import build_minimiser
 from qarena.simulation.channels import READOUT, Channels, Noise, build_channels
-from qarena.simulation.compiled import entry_point, kernel
-from qarena.simulation.gates import CZ, RZ
+from qarena.simulation.compiled import entry_point, inner, kernel
+from qarena.simulation.export import expand
+from qarena.simulation.library import HAS_ANGLE
 from qarena.simulation.local_maps import apply_pair, apply_single, sandwich
-from qarena.simulation.parameters import gather, scatter
+from qarena.simulation.parameters import check, gather, harmonics_of, scatter
+from qarena.simulation.simulator import Circuits, Simulator
 
 
 class PauliCost(NamedTuple):
@@ -29,36 +31,33 @@ class PauliCost(NamedTuple):
 
 
 class Program(NamedTuple):
-    steps: list[tuple[int, int, int, int]]
-    """Kind, qubit, target and the index of the angle (or -1), in the order of application."""
+    steps: list[tuple[int, int, int, int, float, float]]
+    """Kind, qubit, target (or -1), and the angle's index (or -1), factor and offset, in the order applied."""
     channels: Channels
     cost: PauliCost
     vector: np.ndarray
     matrix: np.ndarray
     history: np.ndarray
-    """The vector before each rotation. Noise cannot be undone, so the adjoint pass reads it from here."""
+    """The vector before each free rotation.
+
+    Noise cannot be undone, so the adjoint pass reads it from here.
+    """
 
 
-class PauliSimulator:
+class PauliSimulator(Simulator):
     def __init__(self, cost: PauliCost, noise: Noise) -> None:
         self.qubits = len(noise.readout)
         self._cost = cost
         self._problem = (tuple(build_channels(noise)), tuple(cost))
 
-    def error(self, gates: np.ndarray, angles: np.ndarray) -> float:
-        return _evaluate(gates, angles, *self._problem, np.empty(0))[0]
-
-    def gradient(self, gates: np.ndarray, angles: np.ndarray) -> np.ndarray:
-        gradient = np.zeros(len(gates))
-        _evaluate(gates, angles, *self._problem, gradient)
-        return gradient
-
-    def minimise(self, gates: np.ndarray, angles: np.ndarray, goal: float, seed: int) -> float:
-        return _optimise(gates, angles, *self._problem, goal, seed)
+    def minimise_many(self, circuits: Circuits, chosen: np.ndarray, goal: float, seed: int) -> None:
+        _optimise(*circuits, chosen, self.library.exports, *self._problem, goal, seed)
 
     def final_vector(self, gates: np.ndarray, angles: np.ndarray) -> np.ndarray:
         """u: the final Pauli coefficients at the cost's support."""
-        return _evaluate(gates, angles, *self._problem, np.empty(0))[1][self._cost.support]
+        return _evaluate(gates, angles, self.library.exports, *self._problem, np.empty(0))[1][
+            self._cost.support
+        ]
 
     def sampled_error(
         self, gates: np.ndarray, angles: np.ndarray, shots: int, rng: np.random.Generator
@@ -78,53 +77,87 @@ class PauliSimulator:
             cost.constant + cost.linear @ values + cost.weight * np.sum((outputs - cost.labels) ** 2)
         )
 
+    def _evaluate(self, gates: np.ndarray, angles: np.ndarray, gradient: np.ndarray) -> float:
+        return _evaluate(gates, angles, self.library.exports, *self._problem, gradient)[0]
+
 
 @entry_point
 def _evaluate(
-    gates: np.ndarray, angles: np.ndarray, channels: tuple, cost: tuple, gradient: np.ndarray
+    gates: np.ndarray,
+    angles: np.ndarray,
+    table: np.ndarray,
+    channels: tuple,
+    cost: tuple,
+    gradient: np.ndarray,
 ) -> tuple[float, np.ndarray]:
-    parameters = gather(gates, angles, channels[0].shape[1])
-    history = len(parameters) if len(gradient) else 0
-    program = _compile(gates, Channels(*channels), PauliCost(*cost), history)
+    program, parameters = _compile(
+        gates, angles, table, Channels(*channels), PauliCost(*cost), len(gradient) > 0
+    )
     if len(gradient) == 0:
         return _error(program, parameters), program.vector
     slopes = np.empty(len(parameters))
     error = _error_and_gradient(program, parameters, slopes)
-    scatter(gates, slopes, gradient)
+    scatter(gates, slopes, gradient, table)
     return error, program.vector
 
 
 @entry_point
 def _optimise(
-    gates: np.ndarray, angles: np.ndarray, channels: tuple, cost: tuple, goal: float, seed: int
-) -> float:
-    parameters = gather(gates, angles, channels[0].shape[1])
-    program = _compile(gates, Channels(*channels), PauliCost(*cost), len(parameters))
-    error = _minimise(program, parameters, 2 if program.cost.weight else 1, goal, seed)
-    scatter(gates, parameters, angles)
-    return error
+    all_gates: np.ndarray,
+    all_angles: np.ndarray,
+    lengths: np.ndarray,
+    errors: np.ndarray,
+    chosen: np.ndarray,
+    table: np.ndarray,
+    channels: tuple,
+    cost: tuple,
+    goal: float,
+    seed: int,
+) -> None:
+    for index in chosen:
+        gates, angles = all_gates[index, : lengths[index]], all_angles[index, : lengths[index]]
+        program, parameters = _compile(gates, angles, table, Channels(*channels), PauliCost(*cost), True)
+        harmonics = harmonics_of(gates, table, 2 if program.cost.weight else 1)
+        errors[index] = _minimise(program, parameters, harmonics, goal, seed)
+        scatter(gates, parameters, angles, table)
 
 
 @kernel
-def _compile(gates: np.ndarray, channels: Channels, cost: PauliCost, history: int) -> Program:
-    steps = [(0, 0, 0, 0) for _ in range(0)]
-    slot = 0
-    for index in range(len(gates)):
-        kind, qubit, target = gates[index, 0], gates[index, 1], gates[index, 2]
-        rotates = CZ < kind <= RZ
-        steps.append((kind, qubit, target, slot if rotates else -1))
-        slot += rotates
-        if kind <= CZ:
+def _compile(
+    gates: np.ndarray,
+    angles: np.ndarray,
+    table: np.ndarray,
+    channels: Channels,
+    cost: PauliCost,
+    slopes: bool,
+) -> tuple[Program, np.ndarray]:
+    """Noise follows each standard gate of the export, as it would on a device."""
+    qubits = channels.needed.shape[1]
+    check(gates, qubits, table)
+    rows, scales = expand(gates, table)
+    steps = [(0, 0, 0, 0, 0.0, 0.0) for _ in range(0)]
+    slot, source, free = -1, -1, 0
+    for row in range(len(rows)):
+        kind, qubit, target = rows[row, 0], rows[row, 1], rows[row, 2]
+        if rows[row, 3] != source:
+            source = rows[row, 3]
+            slot += int(table[gates[source, 0], 0, HAS_ANGLE])
+        steps.append((kind, qubit, target, slot if scales[row, 0] else -1, scales[row, 0], scales[row, 1]))
+        free += scales[row, 0] != 0
+        if target >= 0:
             for damped, other in ((qubit, target), (target, qubit)):
                 if channels.needed[READOUT + 1 + other, damped]:
-                    steps.append((READOUT + 1 + other, damped, -1, -1))
-    for qubit in range(channels.needed.shape[1]):
+                    steps.append((READOUT + 1 + other, damped, -1, -1, 0.0, 0.0))
+    for qubit in range(qubits):
         if channels.needed[READOUT, qubit]:
-            steps.append((READOUT, qubit, -1, -1))
+            steps.append((READOUT, qubit, -1, -1, 0.0, 0.0))
     if cost.backwards:
         steps.reverse()
     size = len(cost.start)
-    return Program(steps, channels, cost, np.empty(size), np.empty((4, 4)), np.empty((history, size)))
+    history = np.empty((free if slopes else 0, size))
+    return Program(steps, channels, cost, np.empty(size), np.empty((4, 4)), history), gather(
+        gates, angles, table
+    )
 
 
 @kernel
@@ -142,19 +175,21 @@ def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.n
         vector[index] = 0.0
     for index in range(len(slopes)):
         vector[cost.support[index]] = slopes[index]
-    pending = len(parameters)
+    for slot in range(len(gradient)):
+        gradient[slot] = 0.0
+    pending = len(history)
     for position in range(len(steps) - 1, -1, -1):
         if pending == 0:
             break
-        kind, qubit, target, slot = steps[position]
-        if kind <= CZ:
+        kind, qubit, target, slot, factor, offset = steps[position]
+        if target >= 0:
             apply_pair(vector, channels.partners[kind], channels.weights[kind, qubit, target], qubit, target)
             continue
-        cos, sin = _cos_sin(parameters, slot)
+        cos, sin = _cos_sin(parameters, slot, factor, offset)
         if slot >= 0:
             _combine(channels.single[kind, qubit], 0.0, -sin, cos, cost.backwards, matrix)
-            gradient[slot] = sandwich(vector, matrix, history[slot], qubit)
             pending -= 1
+            gradient[slot] += factor * sandwich(vector, matrix, history[pending], qubit)
         _combine(channels.single[kind, qubit], 1.0, cos, sin, not cost.backwards, matrix)
         apply_single(vector, matrix, qubit)
     return error
@@ -164,13 +199,15 @@ def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.n
 def _run(program: Program, parameters: np.ndarray, remember: bool) -> None:
     steps, channels, cost, vector, matrix, history = program
     _copy(cost.start, vector)
-    for kind, qubit, target, slot in steps:
-        if kind <= CZ:
+    free = 0
+    for kind, qubit, target, slot, factor, offset in steps:
+        if target >= 0:
             apply_pair(vector, channels.partners[kind], channels.weights[kind, qubit, target], qubit, target)
             continue
         if remember and slot >= 0:
-            _copy(vector, history[slot])
-        cos, sin = _cos_sin(parameters, slot)
+            _copy(vector, history[free])
+            free += 1
+        cos, sin = _cos_sin(parameters, slot, factor, offset)
         _combine(channels.single[kind, qubit], 1.0, cos, sin, cost.backwards, matrix)
         apply_single(vector, matrix, qubit)
 
@@ -193,12 +230,13 @@ def _score(cost: PauliCost, vector: np.ndarray) -> tuple[float, np.ndarray]:
     return error, slopes
 
 
-@kernel
-def _cos_sin(parameters: np.ndarray, slot: int) -> tuple[float, float]:
-    return (math.cos(parameters[slot]), math.sin(parameters[slot])) if slot >= 0 else (0.0, 0.0)
+@inner
+def _cos_sin(parameters: np.ndarray, slot: int, factor: float, offset: float) -> tuple[float, float]:
+    angle = factor * parameters[slot] if slot >= 0 else offset
+    return math.cos(angle), math.sin(angle)
 
 
-@kernel
+@inner
 def _combine(terms: np.ndarray, a: float, b: float, c: float, transpose: bool, out: np.ndarray) -> None:
     for row in range(4):
         for column in range(4):
@@ -206,7 +244,7 @@ def _combine(terms: np.ndarray, a: float, b: float, c: float, transpose: bool, o
             out[row, column] = a * terms[0, i, j] + b * terms[1, i, j] + c * terms[2, i, j]
 
 
-@kernel
+@inner
 def _copy(source: np.ndarray, destination: np.ndarray) -> None:
     for index in range(len(source)):
         destination[index] = source[index]

@@ -10,65 +10,68 @@ Three exact rewritings make the state-vector simulator fast:
    entry, and doubles only when a gate leaves the span. A short circuit is cheap on any number of qubits.
 """
 
-import math
-
 import numpy as np
 
-from qarena.simulation.compiled import kernel
-from qarena.simulation.gates import CX, CZ, RX, RY, RZ, H, T, X, Y
+from qarena.simulation.compiled import inner, kernel
+from qarena.simulation.gates import CX, CZ
+from qarena.simulation.lanes import count_bits
+from qarena.simulation.library import FACTOR, FIRST, HAS_ANGLE, KIND, OFFSET, QUBITS, SECOND, STEPS
 
-# The columns of a rotation. SIZE is the vector's length once it has acted; SLOT is its angle's index, or -1.
-FLIP, PHASE, SIGN, SIZE, SLOT = range(5)
+# The columns of a rotation. SIZE is the vector's length once it has acted; SLOT is its angle's index.
+FLIP, PHASE, SIZE, SLOT = range(4)
 
 Pauli = tuple[int, int, int]  # (power, x, z) stands for i^power X^x Z^z
 
 
 @kernel
-def to_rotations(gates: np.ndarray, qubits: int, parameters: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rotations of a circuit with that many `parameters`, and the angles of those that are fixed."""
-    rotations = np.empty((2 * len(gates), 5), np.int64)
-    fixed_angles = np.zeros(2 * len(gates))
+def to_rotations(
+    gates: np.ndarray, qubits: int, parameters: int, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rotations of a circuit with that many `parameters`, and each half angle's factor and offset."""
+    row = 0
+    for index in range(len(gates)):
+        row += int(table[gates[index, 0], 0, STEPS])
+    rotations, scales = np.empty((row, 4), np.int64), np.empty((row, 2))
     # What X and Z on each qubit become under the entanglers that follow.
-    xs = [(0, 1 << qubit, 0) for qubit in range(qubits)]
-    zs = [(0, 0, 1 << qubit) for qubit in range(qubits)]
-    row, slot = len(rotations), parameters
+    xs, zs = np.zeros((2, qubits, 3), np.int64)
+    for qubit in range(qubits):
+        xs[qubit, 1] = zs[qubit, 2] = 1 << qubit
+    slot = parameters
     for index in range(len(gates) - 1, -1, -1):
-        kind, qubit, target = gates[index, 0], gates[index, 1], gates[index, 2]
-        if kind == CX:
-            xs[qubit] = _product(xs[qubit], xs[target])
-            zs[target] = _product(zs[qubit], zs[target])
-            continue
-        if kind == CZ:
-            xs[qubit] = _product(xs[qubit], zs[target])
-            xs[target] = _product(zs[qubit], xs[target])
-            continue
-        row -= 1
-        if kind in (RX, X):
-            axis = xs[qubit]
-        elif kind in (RY, Y, H):
-            axis = _product((1, 0, 0), _product(xs[qubit], zs[qubit]))
-        else:
-            axis = zs[qubit]
-        if kind <= RZ:
-            slot -= 1
-            _store(rotations, row, axis, slot)
-            continue
-        _store(rotations, row, axis, -1)
-        fixed_angles[row] = math.pi / 2 if kind == H else math.pi / 4 if kind == T else math.pi
-        if kind == H:  # H is Z, then a quarter turn about Y
+        kind = gates[index, 0]
+        slot -= int(table[kind, 0, HAS_ANGLE])
+        for step in range(int(table[kind, 0, STEPS]), 0, -1):
+            first, second = int(table[kind, step, FIRST]), int(table[kind, step, SECOND])
+            if table[kind, step, KIND] in (CX, CZ):
+                _entangle(
+                    xs, zs, table[kind, step, KIND] == CX, gates[index, 1 + first], gates[index, 1 + second]
+                )
+                continue
+            # The generator is -i times the Pauli string, in which each Y is iXZ.
+            generator = (3 + count_bits(first & second), 0, 0)
+            for place in range(int(table[kind, 0, QUBITS])):
+                if first >> place & 1:
+                    generator = _product(generator, _image(xs, gates[index, 1 + place]))
+                if second >> place & 1:
+                    generator = _product(generator, _image(zs, gates[index, 1 + place]))
+            power, x, z = generator
             row -= 1
-            _store(rotations, row, zs[qubit], -1)
-            fixed_angles[row] = math.pi
-    return rotations[row:], fixed_angles[row:]
+            # A factor i is XZ on the bit that marks imaginary parts.
+            rotations[row, FLIP], rotations[row, PHASE] = 2 * x + (power & 1), 2 * z + (power & 1)
+            rotations[row, SLOT] = slot if table[kind, step, FACTOR] else -1
+            half = 0.5 * (1 - (power & 2))
+            scales[row, 0], scales[row, 1] = (
+                half * table[kind, step, FACTOR],
+                half * table[kind, step, OFFSET],
+            )
+    return rotations[row:], scales[row:]
 
 
 @kernel
 def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
     """Rewrite `rotations` in the basis of their flips. Returns each short-vector entry's full index."""
-    basis = np.zeros(qubits + 1, np.int64)
     # Gaussian elimination: `reduced` is a combination of basis vectors, and `recipe` says of which.
-    reduced = np.zeros(qubits + 1, np.int64)
-    recipe = np.zeros(qubits + 1, np.int64)
+    basis, reduced, recipe = np.zeros((3, qubits + 1), np.int64)
     rank = 0
     for row in range(len(rotations)):
         remainder, coordinates = rotations[row, FLIP], 0
@@ -86,7 +89,7 @@ def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
             rank += 1
         phase = 0
         for known in range(rank):
-            phase |= _parity(rotations[row, PHASE] & basis[known]) << known
+            phase |= (count_bits(rotations[row, PHASE] & basis[known]) & 1) << known
         rotations[row, FLIP], rotations[row, PHASE], rotations[row, SIZE] = coordinates, phase, 1 << rank
 
     support = np.zeros(1 << rank, np.int64)
@@ -96,23 +99,21 @@ def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
     return support
 
 
-@kernel
-def _store(rotations: np.ndarray, row: int, axis: Pauli, slot: int) -> None:
-    """Store the generator -i * axis. A factor i is XZ on the bit that marks imaginary parts."""
-    power = axis[0] + 3
-    rotations[row, FLIP] = 2 * axis[1] + (power & 1)
-    rotations[row, PHASE] = 2 * axis[2] + (power & 1)
-    rotations[row, SIGN] = 1 - (power & 2)
-    rotations[row, SLOT] = slot
+@inner
+def _entangle(xs: np.ndarray, zs: np.ndarray, is_cx: bool, control: int, target: int) -> None:
+    if is_cx:
+        xs[control, 0], xs[control, 1], xs[control, 2] = _product(_image(xs, control), _image(xs, target))
+        zs[target, 0], zs[target, 1], zs[target, 2] = _product(_image(zs, control), _image(zs, target))
+    else:
+        xs[control, 0], xs[control, 1], xs[control, 2] = _product(_image(xs, control), _image(zs, target))
+        xs[target, 0], xs[target, 1], xs[target, 2] = _product(_image(zs, control), _image(xs, target))
 
 
-@kernel
+@inner
+def _image(images: np.ndarray, qubit: int) -> Pauli:
+    return images[qubit, 0], images[qubit, 1], images[qubit, 2]
+
+
+@inner
 def _product(left: Pauli, right: Pauli) -> Pauli:
-    return left[0] + right[0] + 2 * _parity(left[2] & right[1]) & 3, left[1] ^ right[1], left[2] ^ right[2]
-
-
-@kernel
-def _parity(bits: int) -> int:
-    for shift in (16, 8, 4, 2, 1):
-        bits ^= bits >> shift
-    return bits & 1
+    return left[0] + right[0] + 2 * count_bits(left[2] & right[1]) & 3, left[1] ^ right[1], left[2] ^ right[2]

@@ -1,15 +1,16 @@
 """Noiseless simulation from |0...0>, with adjoint gradients."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from qarena.simulation.bfgs import build_minimiser
-from qarena.simulation.compiled import entry_point, kernel
-from qarena.simulation.parameters import gather, scatter
-from qarena.simulation.rotations import FLIP, PHASE, SIGN, SIZE, SLOT, restrict, to_rotations
+from qarena.simulation.compiled import entry_point, inner, kernel
+from qarena.simulation.parameters import check, gather, harmonics_of, scatter
+from qarena.simulation.rotations import FLIP, PHASE, SIZE, SLOT, restrict, to_rotations
+from qarena.simulation.simulator import Circuits, Simulator
+from qarena.simulation.turns import apply_sparse, cos_sin, turn, undo, vectors
 
 
 class Observable(NamedTuple):
@@ -23,16 +24,15 @@ class Observable(NamedTuple):
 
 class Program(NamedTuple):
     rotations: np.ndarray
-    fixed_angles: np.ndarray
+    scales: np.ndarray
     observable: Observable
-    parities: np.ndarray
     cosines: np.ndarray
     sines: np.ndarray
     state: np.ndarray
     adjoint: np.ndarray
 
 
-class StateVectorSimulator:
+class StateVectorSimulator(Simulator):
     """The error <psi|matrix|psi> - |<target|psi>|^2 of the state psi that a circuit makes."""
 
     def __init__(self, matrix: sparse.sparray, target: np.ndarray | None = None) -> None:
@@ -49,63 +49,62 @@ class StateVectorSimulator:
             np.array(targets, dtype=complex).reshape(len(targets), matrix.shape[0]).view(float),
         )
 
-    def error(self, gates: np.ndarray, angles: np.ndarray) -> float:
-        return _evaluate(gates, angles, self.qubits, self._observable, np.empty(0))
+    def minimise_many(self, circuits: Circuits, chosen: np.ndarray, goal: float, seed: int) -> None:
+        _optimise(*circuits, chosen, self.qubits, self.library.actions, self._observable, goal, seed)
 
-    def gradient(self, gates: np.ndarray, angles: np.ndarray) -> np.ndarray:
-        gradient = np.zeros(len(gates))
-        _evaluate(gates, angles, self.qubits, self._observable, gradient)
-        return gradient
-
-    def minimise(self, gates: np.ndarray, angles: np.ndarray, goal: float, seed: int) -> float:
-        return _optimise(gates, angles, self.qubits, self._observable, goal, seed)
+    def _evaluate(self, gates: np.ndarray, angles: np.ndarray, gradient: np.ndarray) -> float:
+        return _evaluate(gates, angles, self.qubits, self.library.actions, self._observable, gradient)
 
 
 @entry_point
 def _evaluate(
-    gates: np.ndarray, angles: np.ndarray, qubits: int, observable: tuple, gradient: np.ndarray
+    gates: np.ndarray,
+    angles: np.ndarray,
+    qubits: int,
+    table: np.ndarray,
+    observable: tuple,
+    gradient: np.ndarray,
 ) -> float:
-    parameters = gather(gates, angles, qubits)
-    program = _compile(gates, qubits, len(parameters), Observable(*observable))
+    program, parameters = _compile(gates, angles, qubits, table, Observable(*observable))
     if len(gradient) == 0:
         return _error(program, parameters)
     slopes = np.empty(len(parameters))
     error = _error_and_gradient(program, parameters, slopes)
-    scatter(gates, slopes, gradient)
+    scatter(gates, slopes, gradient, table)
     return error
 
 
 @entry_point
 def _optimise(
-    gates: np.ndarray, angles: np.ndarray, qubits: int, observable: tuple, goal: float, seed: int
-) -> float:
-    parameters = gather(gates, angles, qubits)
-    program = _compile(gates, qubits, len(parameters), Observable(*observable))
-    error = _minimise(program, parameters, 1, goal, seed)
-    scatter(gates, parameters, angles)
-    return error
+    all_gates: np.ndarray,
+    all_angles: np.ndarray,
+    lengths: np.ndarray,
+    errors: np.ndarray,
+    chosen: np.ndarray,
+    qubits: int,
+    table: np.ndarray,
+    observable: tuple,
+    goal: float,
+    seed: int,
+) -> None:
+    for index in chosen:
+        gates, angles = all_gates[index, : lengths[index]], all_angles[index, : lengths[index]]
+        program, parameters = _compile(gates, angles, qubits, table, Observable(*observable))
+        errors[index] = _minimise(program, parameters, harmonics_of(gates, table, 1), goal, seed)
+        scatter(gates, parameters, angles, table)
 
 
 @kernel
-def _compile(gates: np.ndarray, qubits: int, parameters: int, observable: Observable) -> Program:
-    rotations, fixed_angles = to_rotations(gates, qubits, parameters)
+def _compile(
+    gates: np.ndarray, angles: np.ndarray, qubits: int, table: np.ndarray, observable: Observable
+) -> tuple[Program, np.ndarray]:
+    check(gates, qubits, table)
+    parameters = gather(gates, angles, table)
+    rotations, scales = to_rotations(gates, qubits, len(parameters), table)
     support = restrict(rotations, qubits)
-    size, count = len(support), len(rotations)
-    parities = np.empty(size)
-    parities[0] = 1.0
-    for index in range(1, size):
-        parities[index] = -parities[index & (index - 1)]
     restricted = _restrict_observable(observable, support)
-    return Program(
-        rotations,
-        fixed_angles,
-        restricted,
-        parities,
-        np.empty(count),
-        np.empty(count),
-        np.empty(size),
-        np.empty(size),
-    )
+    turns, work = np.empty((2, len(rotations))), vectors(2, len(support))
+    return Program(rotations, scales, restricted, turns[0], turns[1], work[0], work[1]), parameters
 
 
 @kernel
@@ -133,64 +132,46 @@ def _restrict_observable(observable: Observable, support: np.ndarray) -> Observa
     return Observable(starts, columns, values, projectors)
 
 
-@kernel
+@inner
 def _error(program: Program, parameters: np.ndarray) -> float:
     """Run the circuit, and leave the observable times the state in `adjoint`."""
-    rotations, fixed_angles, observable, parities, cosines, sines, state, adjoint = program
+    rotations, scales, observable, cosines, sines, state, adjoint = program
+    for row in range(len(rotations)):
+        slot = rotations[row, SLOT]
+        sines[row] = scales[row, 1] + (scales[row, 0] * parameters[slot] if slot >= 0 else 0.0)
+    for row in range(len(rotations)):
+        cosines[row], sines[row] = cos_sin(sines[row])
     for entry in range(len(state)):
         state[entry] = entry == 0
     for row in range(len(rotations)):
-        slot = rotations[row, SLOT]
-        half_angle = 0.5 * (parameters[slot] if slot >= 0 else fixed_angles[row])
-        cos, sin = math.cos(half_angle), math.sin(half_angle) * rotations[row, SIGN]
-        cosines[row], sines[row] = cos, sin
-        flip, phase = np.uint64(rotations[row, FLIP]), np.uint64(rotations[row, PHASE])
-        above = flip | -flip  # the bits from the lowest flipped one up
-        for pair in range(np.uint64(rotations[row, SIZE] >> 1)):
-            first = pair + (pair & above)
-            second = first ^ flip
-            turn = sin * parities[first & phase]
-            a, b = state[first], state[second]
-            state[first], state[second] = cos * a - turn * b, cos * b + turn * a
+        turn(
+            state, rotations[row, SIZE], rotations[row, FLIP], rotations[row, PHASE], cosines[row], sines[row]
+        )
 
     starts, columns, values, projectors = observable
-    error = 0.0
-    for entry in range(len(state)):
-        total = 0.0
-        for element in range(starts[entry], starts[entry + 1]):
-            total += values[element] * state[columns[element]]
-        adjoint[entry] = total
-        error += total * state[entry]
+    size, error = len(starts) - 1, apply_sparse(starts, columns, values, state, adjoint)
     for projector in range(len(projectors)):
         overlap = 0.0
-        for entry in range(len(state)):
+        for entry in range(size):
             overlap += projectors[projector, entry] * state[entry]
-        for entry in range(len(state)):
+        for entry in range(size):
             adjoint[entry] -= overlap * projectors[projector, entry]
         error -= overlap * overlap
     return error
 
 
-@kernel
+@inner
 def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
     """Undo the circuit on the state and its adjoint together, reading each slope on the way."""
     error = _error(program, parameters)
-    rotations, _, _, parities, cosines, sines, state, adjoint = program
+    rotations, scales, _, cosines, sines, state, adjoint = program
+    for slot in range(len(gradient)):
+        gradient[slot] = 0.0
     for row in range(len(rotations) - 1, -1, -1):
-        cos, sin, slope = cosines[row], sines[row], 0.0
-        flip, phase = np.uint64(rotations[row, FLIP]), np.uint64(rotations[row, PHASE])
-        above = flip | -flip
-        for pair in range(np.uint64(rotations[row, SIZE] >> 1)):
-            first = pair + (pair & above)
-            second = first ^ flip
-            sense = parities[first & phase]
-            turn = sin * sense
-            a, b, c, d = state[first], state[second], adjoint[first], adjoint[second]
-            slope += sense * (a * d - b * c)
-            state[first], state[second] = cos * a + turn * b, cos * b - turn * a
-            adjoint[first], adjoint[second] = cos * c + turn * d, cos * d - turn * c
+        size, flip, phase = rotations[row, SIZE], rotations[row, FLIP], rotations[row, PHASE]
+        slope = undo(state, adjoint, size, flip, phase, cosines[row], sines[row])
         if rotations[row, SLOT] >= 0:
-            gradient[rotations[row, SLOT]] = slope * rotations[row, SIGN]
+            gradient[rotations[row, SLOT]] += 2 * scales[row, 0] * slope
     return error
 
 

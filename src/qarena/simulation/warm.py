@@ -1,6 +1,7 @@
 """Fill Numba's cache: `python -m qarena.simulation.warm`."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,8 @@ from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
 from qarena.simulation.statevector import StateVectorSimulator
 
 if __name__ == "__main__":
-    print("Loading the simulators. The first time, compiling them takes about a minute.", file=sys.stderr)
+    if not any(Path(__file__).parent.glob("__pycache__/*.nbi")):
+        print("Compiling the simulators, which takes about a minute, once.", file=sys.stderr)
     cost = PauliCost(np.ones(4), np.array([3]), 0.0, np.ones(1), np.empty((0, 0)), np.empty(0))
     gates, angles = as_array([Gate(RY, 0)]), np.zeros(1)
     for simulator in (StateVectorSimulator(sparse.eye_array(2)), PauliSimulator(cost, Noise.none(1))):

@@ -6,16 +6,27 @@ import sys
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from qarena.errors import QarenaError
 from qarena.storage.atomic import atomic_path
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 _logger = logging.getLogger(__name__)
+
+
+class Checkpoint(NamedTuple):
+    format_version: int
+    config_hash: str
+    state: dict[str, Any]
+    """With its tensors on the CPU."""
+
+
+class UnusableCheckpoint(QarenaError):
+    """The message completes a sentence about the file."""
 
 
 def save_checkpoint(path: str | Path, state: dict[str, Any], *, config_hash: str) -> None:
@@ -27,24 +38,39 @@ def save_checkpoint(path: str | Path, state: dict[str, Any], *, config_hash: str
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def load_checkpoint(path: str | Path, *, config_hash: str) -> dict[str, Any] | None:
-    """The saved state, with tensors on the CPU. None if there is none, or if it had to be set aside."""
-    path = Path(path)
-    if not path.exists():
-        return None
+def read_checkpoint(path: Path) -> Checkpoint:
+    """The file's contents, or `UnusableCheckpoint`."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
             if header["format_version"] > CHECKPOINT_VERSION:
-                reason = "was written by a later qarena"
-            elif header["config_hash"] != config_hash:
-                reason = "belongs to other settings or other code"
-            else:
-                return _unpack(header["state"], arrays)
+                raise UnusableCheckpoint("was written by a later qarena")
+            return Checkpoint(
+                header["format_version"], header["config_hash"], _unpack(header["state"], arrays)
+            )
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-        reason = "is truncated or is not a qarena checkpoint"
-    set_aside(path, reason)
-    return None
+        raise UnusableCheckpoint("is truncated or is not a qarena checkpoint") from None
+
+
+def load_checkpoint(path: str | Path, *, config_hash: str, settings_hash: str = "") -> dict[str, Any] | None:
+    """The saved state. None if there is none, or if it had to be set aside.
+
+    The hash in a checkpoint of version 1 is that of its settings and then that of its release's code. No
+    later code has the second, so `settings_hash` is enough for it.
+    """
+    path = Path(path)
+    if not path.exists():
+        return None
+    try:
+        version, stored, state = read_checkpoint(path)
+        if version == 1 and settings_hash and stored.startswith(settings_hash):
+            _logger.warning("%s is of version 1; the run goes on from it with the present code", path)
+        elif stored != config_hash:
+            raise UnusableCheckpoint("belongs to other settings or other code")
+    except UnusableCheckpoint as reason:
+        set_aside(path, str(reason))
+        return None
+    return state
 
 
 def set_aside(path: Path, reason: str) -> None:

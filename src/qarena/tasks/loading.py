@@ -17,7 +17,7 @@ from qarena.tasks.files.labelled import read_classifier
 from qarena.tasks.files.operators import read_operator
 from qarena.tasks.hardware import load_target, read_target
 from qarena.tasks.molecules import build_hamiltonian
-from qarena.tasks.naming import task_settings
+from qarena.tasks.naming import check_options, checked, task_settings
 from qarena.tasks.problem import Draw, Problem
 from qarena.tasks.task import Task
 
@@ -28,6 +28,12 @@ GENERATORS: dict[str, Callable[[Draw], Problem]] = {
     "teacher": vqc.teacher,
     "maxcut": maxcut.maxcut,
     "linear-system": vqls.linear_system,
+}
+_KINDS: dict[type, str] = {
+    vqe.EnergyProblem: "operator",
+    state_preparation.StateProblem: "state",
+    vqsd.DiagonalisationProblem: "density-matrix",
+    vqc.ClassifierProblem: "classifier",
 }
 
 
@@ -41,6 +47,7 @@ def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options:
     for key in options:
         if key not in keys:
             raise unknown("option", key, keys)
+    reward = options.pop("reward") if callable(options.get("reward")) else None
     environment = EnvironmentSettings.parse(
         {k: v for k, v in options.items() if k not in TaskSettings.model_fields}
     )
@@ -48,14 +55,29 @@ def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options:
     if isinstance(task, str | Path):
         settings = task_settings(str(task), overrides)
         problem = load_problem(settings, 0)
+    elif isinstance(task, TaskSettings):
+        settings = checked(task.model_dump(exclude_defaults=True) | overrides)
+        problem = load_problem(settings, 0)
     else:
         settings = TaskSettings.parse(overrides)
         problem = _problem_of(task, settings)
+        check_options(settings, _KINDS.get(type(problem), "custom"))
     if isinstance(noise, Mapping):
         noise = NoiseSettings.parse(noise, where="noise")
-    return assemble(
+    made = assemble(
         problem, settings, noise=noise or "none", environment=environment, seed=0, backend=backend
     )
+    made.reward_function = reward
+    return made
+
+
+def as_task(task: Any, **options: Any) -> Task:
+    """A `Task` as it is, and anything else through `make_task`."""
+    if not isinstance(task, Task):
+        return make_task(task, **options)
+    if options:
+        raise InputError(f"{', '.join(options)} cannot be changed on a finished Task; pass them to make_task")
+    return task
 
 
 def assemble(
@@ -70,6 +92,8 @@ def assemble(
     """Put a problem on its device."""
     models = dict(NOISE_MODELS)
     backend = settings.backend if backend is None else backend
+    if backend is None and settings.backend_qubits is not None:
+        raise InputError("backend_qubits does not apply without a backend")
     if backend is not None:
         qubits = settings.backend_qubits or range(problem.qubits)
         if len(qubits) != problem.qubits:

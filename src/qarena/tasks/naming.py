@@ -7,7 +7,15 @@ from typing import Any
 from qarena.chemistry.active_space import choose_orbitals
 from qarena.chemistry.molecule import Molecule
 from qarena.chemistry.xyz import read_xyz
-from qarena.config.tasks import ELECTRONIC_KINDS, FILE_KINDS, MAPPING_KEYS, MOLECULE_KEYS, TASKS, TaskSettings
+from qarena.config.tasks import (
+    ELECTRONIC_KINDS,
+    FILE_KINDS,
+    HARTREE_FOCK,
+    MAPPING_KEYS,
+    MOLECULE_KEYS,
+    TASKS,
+    TaskSettings,
+)
 from qarena.errors import InputError, located, unknown
 from qarena.tasks.files.kinds import kind_of_file
 
@@ -40,13 +48,24 @@ def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:
         if settings.file is not None and not Path(settings.file).is_file():
             raise InputError(f"{settings.file}: no such file")
         kind = settings.kind or ("molecule" if settings.file is None else kind_of_file(Path(settings.file)))
-        for key in settings.model_dump(exclude_defaults=True):
-            if kind not in _APPLIES_TO.get(key, (kind,)) or (key == "qubits" and kind in FILE_KINDS):
-                raise InputError(f"{key} does not apply to a task of kind {kind}")
+        check_options(settings, kind)
         if kind == "molecule":
             space = settings.active_electrons, settings.active_orbitals, settings.frozen_core
             choose_orbitals(molecule_of(settings), None, *space)
     return settings.model_copy(update={"kind": kind})
+
+
+def check_options(settings: TaskSettings, kind: str) -> None:
+    """Refuse an option that would have no effect on a problem of this kind, or a start that is not there."""
+    for key in settings.model_dump(exclude_defaults=True):
+        if kind not in _APPLIES_TO.get(key, (kind,)) or (key == "qubits" and kind in FILE_KINDS):
+            raise InputError(f"{key} does not apply to a task of kind {kind}")
+    if settings.start == HARTREE_FOCK and kind not in ELECTRONIC_KINDS:
+        raise InputError(
+            f"start: {HARTREE_FOCK} does not apply to a task of kind {kind}, which has no orbitals"
+        )
+    if settings.start_file is not None and not Path(settings.start_file).is_file():
+        raise InputError(f"start: {settings.start!r} is neither {HARTREE_FOCK} nor a file")
 
 
 def molecule_of(settings: TaskSettings) -> Molecule:

@@ -11,14 +11,12 @@ from qarena.errors import InputError
 from qarena.simulation.channels import Noise
 from qarena.simulation.gates import ROTATIONS, Circuit
 from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
-from qarena.simulation.statevector import StateVectorSimulator
+from qarena.simulation.simulator import Simulator
 
 MAX_PURE_QUBITS = 20
 MAX_NOISY_QUBITS = 10
 MAX_MIXED_QUBITS = 8
 """For a density matrix or a classifier, whose every evaluation is in the Pauli basis."""
-
-Simulator = StateVectorSimulator | PauliSimulator
 
 
 class Problem(ABC):

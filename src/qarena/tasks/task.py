@@ -1,10 +1,11 @@
-"""A problem with its limits, its device and its optimiser: all that scores a gate list."""
+"""A problem with its gates, its limits, its device and its optimiser: all that scores a gate list."""
 
 from __future__ import annotations
 
+import functools
 import zlib
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,16 +13,22 @@ from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
-from qarena.simulation import cobyla
+from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
+from qarena.simulation.cache import CircuitCache
 from qarena.simulation.channels import Noise
 from qarena.simulation.gates import NAMES, Circuit, Gate, GateList, as_array
 from qarena.simulation.pauli_basis import PauliSimulator
+from qarena.simulation.simulator import Circuits
+from qarena.tasks.gate_set import allowed_gates, check_placed, library_and_kinds
 from qarena.tasks.hardware import build_noise, edges_of
 from qarena.tasks.problem import MAX_NOISY_QUBITS, Problem, check_size
+from qarena.tasks.start import start_circuit
 from qarena.tasks.vqe import EnergyProblem
 
 if TYPE_CHECKING:
     from qiskit.quantum_info import SparsePauliOp
+
+_FIRST = np.zeros(1, dtype=np.int64)
 
 
 class Evaluation(NamedTuple):
@@ -34,6 +41,9 @@ class Evaluation(NamedTuple):
 
 
 class Task:
+    reward_function: Callable[[Any], float] | None = None
+    """A user's, given as a function and not by its import path."""
+
     def __init__(
         self,
         problem: Problem,
@@ -47,19 +57,39 @@ class Task:
         self.environment = environment or EnvironmentSettings()
         self.qubits = qubits = problem.qubits
         self.threshold = settings.threshold or problem.threshold
-        self.max_gates = settings.max_gates or (40 if qubits <= 4 else 70 if qubits <= 6 else 250)
-        self.gamma = settings.gamma or 0.005 ** (1 / self.max_gates)
+        self.objective_name = settings.objective or DEFAULT_OBJECTIVE
+        self.objective = OBJECTIVES[self.objective_name]
         self.entangler = NAMES.index(settings.entangler)
         self.edges = edges_of(settings, qubits)
         if self.environment.reward == "fidelity" and not problem.is_fidelity:
             raise InputError("reward: fidelity needs a task with a target state; use improvement")
 
+        self.library, self.kinds = library_and_kinds(settings, problem)
+        self._gates = allowed_gates(self.library, self.kinds, qubits, self.edges)
+        check_placed(settings, self.library, self._gates, qubits)
+        self.width = max(map(len, self._gates))
+        """Of the rows of a gate array."""
+        start = start_circuit(settings, problem, self.edges)
+        self.start = self.circuit(start.gates, start.angles)
+        self.max_gates = settings.max_gates or len(start) + (
+            40 if qubits <= 4 else 70 if qubits <= 6 else 250
+        )
+        """Of the export, with the start circuit."""
+        self.gamma = settings.gamma or 0.005 ** (1 / max(1, self.max_gates - len(start)))
+        needed = len(start) + min(self.gates_in(gate.kind) for gate in self._gates)
+        if self.max_gates < needed:
+            raise InputError(
+                f"max_gates is {self.max_gates}, and the start circuit and one gate take {needed}"
+            )
+
         self.noise = Noise.none(qubits) if noise is None else build_noise(noise, qubits)
         self.noiseless = problem.noiseless_simulator()
+        self.noiseless.library = self.library
         self.noisy: PauliSimulator | None = None
         if noise is not None:
             check_size("this task under noise", qubits, MAX_NOISY_QUBITS)
             self.noisy = PauliSimulator(problem.pauli_cost(), self.noise)
+            self.noisy.library = self.library
         with_noise = self.environment.optimise_with_noise
         self._optimises_noise = qubits < 8 if with_noise is None else with_noise
 
@@ -73,21 +103,66 @@ class Task:
     @property
     def gates(self) -> list[Gate]:
         """Every gate that the task allows."""
-        singles = [Gate(kind, qubit) for qubit in range(self.qubits) for kind in self.problem.one_qubit_gates]
-        return [Gate(self.entangler, *edge) for edge in self.edges] + singles
+        return self._gates.copy()
+
+    def gates_in(self, kind: int) -> int:
+        """The standard gates in the export of one gate of this kind."""
+        return len(self.library.instructions[kind])
+
+    def circuit(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Circuit:
+        """A circuit of the task's gates, as it is given. Angles are 0 by default."""
+        gates = as_array(gates, self.width)
+        angles = np.zeros(len(gates)) if angles is None else np.array(angles, dtype=float, ndmin=1)
+        return Circuit(self.qubits, gates, angles, self.library)
+
+    def begins_with_start(self, circuit: Circuit) -> bool:
+        start = self.start.gates
+        return not len(start) or np.array_equal(circuit.gates[: len(start)], start)
+
+    def after_start(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Circuit:
+        """The circuit of these gates, behind the start circuit unless they begin with it."""
+        circuit, start = self.circuit(gates, angles), self.start
+        if self.begins_with_start(circuit):
+            return circuit
+        return self.circuit(np.vstack([start.gates, circuit.gates]), np.append(start.angles, circuit.angles))
 
     def evaluate(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Evaluation:
         """Optimise the angles, one for each gate, and score the circuit. This is one step of a budget.
 
         The result depends on the arguments alone. A rotation at exactly 0 counts as new.
         """
-        gates = as_array(gates)
-        angles = np.zeros(len(gates)) if angles is None else np.array(angles, dtype=float, ndmin=1)
-        return self._measured(Circuit(self.qubits, gates, angles), self._optimise(gates, angles))
+        return self.optimised(self.after_start(gates, angles))
+
+    def optimised(self, circuit: Circuit) -> Evaluation:
+        """Optimise the angles of a whole circuit, in place."""
+        if len(circuit.angles) != len(circuit.gates):
+            raise InputError("a circuit needs one angle for each gate (0 for a gate without one)")
+        one = Circuits(circuit.gates[None], circuit.angles[None], np.array([len(circuit.gates)]), np.empty(1))
+        self._optimise(one, _FIRST)
+        return self._measured(circuit, one.errors.item())
+
+    def evaluate_many(self, circuits: Circuits, chosen: np.ndarray, measured: np.ndarray) -> None:
+        """`evaluate` the `chosen` circuits in place, and put what an agent may see of each in `measured`."""
+        missing = self._cache.fetch(circuits, chosen)
+        self._optimise(circuits, missing[0])
+        self._cache.store(circuits, missing)
+        errors = circuits.errors
+        if not self.noise.shots and min(errors.tolist()) >= 0:
+            measured[:] = errors
+            return
+        measured[chosen] = errors[chosen]
+        for index in (chosen if self.noise.shots else chosen[errors[chosen] < 0]).tolist():
+            length = circuits.lengths[index]
+            circuit = self.circuit(circuits.gates[index, :length], circuits.angles[index, :length])
+            _, errors[index], measured[index] = self._measured(circuit, errors[index])
 
     def score(self, circuit: Circuit) -> Evaluation:
         """Score a circuit with its angles as they are."""
         return self._measured(circuit, (self.noisy or self.noiseless).error(circuit.gates, circuit.angles))
+
+    @functools.cached_property
+    def _cache(self) -> CircuitCache:
+        return CircuitCache()
 
     def _measured(self, circuit: Circuit, error: float) -> Evaluation:
         if (bound := self.settings.minimum) is not None and error < -1e-9 * max(1, abs(bound)):
@@ -99,13 +174,18 @@ class Task:
             measured = self.noisy.sampled_error(gates, angles, self.noise.shots, rng)
         return Evaluation(circuit, error, measured)
 
-    def _optimise(self, gates: np.ndarray, angles: np.ndarray) -> float:
-        scorer = self.noisy or self.noiseless
+    def _optimise(self, circuits: Circuits, chosen: np.ndarray) -> None:
+        scorer, optimiser = self.noisy or self.noiseless, self.environment.optimiser
         guide = scorer if self._optimises_noise else self.noiseless
-        if self.environment.optimiser == "none":
-            return scorer.error(gates, angles)
-        if self.environment.optimiser == "cobyla":
-            error = cobyla.minimise(guide.error, gates, angles, self.settings.cobyla_iterations)
-        else:
-            error = guide.minimise(gates, angles, self.threshold, self.seed)
-        return error if guide is scorer else scorer.error(gates, angles)
+        if optimiser == "bfgs":
+            guide.minimise_many(circuits, chosen, self.threshold, self.seed)
+            if guide is scorer:
+                return
+        for index in chosen.tolist():
+            length = circuits.lengths[index]
+            gates, angles = circuits.gates[index, :length], circuits.angles[index, :length]
+            if optimiser == "cobyla":
+                from qarena.simulation import cobyla
+
+                cobyla.minimise(guide.error, gates, angles, self.settings.cobyla_iterations, self.library)
+            circuits.errors[index] = scorer.error(gates, angles)

@@ -42,8 +42,9 @@ class ClassifierProblem(Problem):
         )
 
     def outputs(self, features: np.ndarray, circuit: Circuit, noise: Noise) -> np.ndarray:
-        observable = PauliSimulator(self.pauli_cost(), noise).final_vector(circuit.gates, circuit.angles)
-        return self._encode(features) @ observable
+        simulator = PauliSimulator(self.pauli_cost(), noise)
+        simulator.library = circuit.library
+        return self._encode(features) @ simulator.final_vector(circuit.gates, circuit.angles)
 
     def metrics(self, circuit: Circuit, noise: Noise) -> dict[str, float]:
         return {

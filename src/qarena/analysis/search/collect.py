@@ -8,6 +8,7 @@ import pandas as pd
 
 from qarena.config.hardware import BACKEND_NOISE
 from qarena.errors import InputError
+from qarena.objectives import DEFAULT_OBJECTIVE
 from qarena.storage.parquet import read_arrow, read_metadata
 
 CURVE_POINTS = 20
@@ -48,7 +49,7 @@ def collect(
             "or report the rest with --config allow_missing=true"
         )
 
-    frame = pd.DataFrame(runs)
+    frame = upgraded(pd.DataFrame(runs))
     points = pd.DataFrame(np.concatenate(curves), columns=["run", "steps", *_CURVES]).astype(
         {"run": int, "steps": int}
     )
@@ -58,6 +59,13 @@ def collect(
         pd.concat([keys, points], axis=1),
         pd.DataFrame(missing, columns=["run", "reason"], dtype=str),
     )
+
+
+def upgraded(runs: pd.DataFrame) -> pd.DataFrame:
+    """Runs with the columns that the first release did not write."""
+    defaults = {"objective": DEFAULT_OBJECTIVE, "base": runs["agent"], "agent_settings": "{}"}
+    filled = {name: runs[name].fillna(value) if name in runs else value for name, value in defaults.items()}
+    return runs.assign(**filled, **{name: runs.get(name, np.nan) for name in ("best_step", "cpu_seconds")})
 
 
 def _curve(file: Path, steps: int) -> tuple[np.ndarray, float]:

@@ -12,6 +12,7 @@ from qarena.analysis.search.ranking import KEY, learners, per_condition
 from qarena.analysis.search.scores import by_agent, means_of, rank, score
 from qarena.config.agents import CONTROLS
 from qarena.config.ranking import RankingSettings
+from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 
 FEWEST_SEEDS = 3
 """Two seeds that happen to agree give an interval of no width, so no verdict rests on fewer."""
@@ -66,8 +67,8 @@ def controls_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFram
         scores = run_scores(group, settings.weights_for(noise))
         gates = group.groupby("agent")["gates"].mean()
         rows = []
-        for agent, control in itertools.product(scores, CONTROLS):
-            if agent not in CONTROLS and control in scores:
+        for agent, control in itertools.product(learners(group)["agent"].unique(), CONTROLS):
+            if control in scores:
                 pair = scores[agent], scores[control]
                 comparison = verdict(*pair), *advantage(*pair), chance_to_beat(*pair)
                 rows.append((agent, control, *comparison, gates[agent], gates[control]))
@@ -93,15 +94,20 @@ def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:
         weights = settings.weights_for(noise)
 
-        def best(weights: Sequence[float], *, at_threshold: bool = False) -> list[str]:
-            agents = by_agent(group, at_threshold=at_threshold)
+        def best(weights: Sequence[float], *, objective: str | None = None) -> list[str]:
+            """By the score at the threshold; or by the plain score, with the sizes of an `objective`."""
+            agents = by_agent(
+                group.assign(objective=objective) if objective else group, at_threshold=not objective
+            )
             return list(itertools.compress(agents, rank(score(means_of(agents), weights)) == 1))
 
+        error, size, _, time = np.eye(4).tolist()
         row = {
-            name: best(one)
-            for name, one in zip(("accuracy", "gates", "depth", "time"), np.eye(4).tolist(), strict=True)
+            "accuracy": best(error, objective=DEFAULT_OBJECTIVE),
+            "time": best(time, objective=DEFAULT_OBJECTIVE),
         }
-        row["leader"] = leaders = best(weights, at_threshold=True)
+        row |= {name: best(size, objective=name) for name, one in OBJECTIVES.items() if one.measure in group}
+        row["leader"] = leaders = best(weights)
         scores = run_scores(everyone[group["task"].iloc[0], noise], weights)
         row["winner"] = [
             a for a in leaders if verdict(scores[a], scores.get("random", np.empty(0))) == "better"

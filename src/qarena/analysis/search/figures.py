@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter, ScalarFormatter
 
 from qarena.analysis import plotting
 from qarena.analysis.search.ranking import conditions
-from qarena.analysis.search.scores import ERROR_FLOOR
+from qarena.analysis.search.scores import ERROR_FLOOR, objective_of
 from qarena.analysis.search.tables import table
 
 _CONTROL_STYLES = {
@@ -124,9 +124,10 @@ def pareto(
     markers = {"hardware-efficient": "s", "uccsd": "D", "adapt-vqe": "^"}
     for axes, group in panels:
 
-        def points(frame: pd.DataFrame, first: pd.Series = group.iloc[0]) -> tuple[pd.Series, pd.Series]:
+        def points(frame: pd.DataFrame, group: pd.DataFrame = group) -> tuple[pd.Series, pd.Series]:
+            first = group.iloc[0]
             here = frame[(frame["task"] == first["task"]) & (frame["noise"] == first["noise"])]
-            return here["gates"], here["error"].clip(lower=ERROR_FLOOR)
+            return here[objective_of(group).measure], here["error"].clip(lower=ERROR_FLOOR)
 
         axes.set_xscale("symlog", linthresh=1, subs=(2, 5))  # first, so that the margins are taken in it
         axes.step(*points(front), where="post", color="#999999", lw=1, label="Pareto front")
@@ -139,7 +140,7 @@ def pareto(
         for method, marker in markers.items() if len(baselines) else ():
             chosen = baselines[baselines["method"].str.startswith(method)]
             axes.plot(*points(chosen), marker, color="black", fillstyle="none", label=method)
-        axes.set(xlabel="gates", ylabel="error", yscale="log")
+        axes.set(xlabel=objective_of(group).unit, ylabel="error", yscale="log")
         axes.set_xticks([tick for tick in (1, 2, 5, 10, 20, 50, 200, 1000, 5000) if _within(axes, tick)])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     return _with_legend(figure)

@@ -1,15 +1,17 @@
 """A user's own results, read for `qarena rank`."""
 
+import itertools
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from qarena.analysis.search.scores import ERROR_FLOOR, METRICS
+from qarena.analysis.search.scores import ERROR_FLOOR, METRICS, metric_names
 from qarena.config.agents import AGENTS
 from qarena.config.tasks import TASKS
-from qarena.errors import InputError
+from qarena.errors import InputError, located
+from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size, check_objective
 from qarena.storage.sheets import Sheet, read_sheet
 
 _OTHER_NAMES = {
@@ -23,8 +25,13 @@ _OTHER_NAMES = {
 _logger = logging.getLogger(__name__)
 
 
-def read_results(path: Path, weights: Sequence[float], threshold: float | None) -> pd.DataFrame:
-    """One row for each run, or for each agent. A metric of weight 0 is not read."""
+def read_results(
+    path: Path, weights: Sequence[float], threshold: float | None, objective: str | None = None
+) -> pd.DataFrame:
+    """One row for each run, or for each agent. A metric of weight 0 is not read.
+
+    The `objective` is by default each row's own, if the table has that column.
+    """
     sheet = read_sheet(path, _is_header, header="a column `agent` beside error, gates or depth")
     sheet.columns = [
         name if _OTHER_NAMES.get(name) in sheet.columns else _OTHER_NAMES.get(name, name)
@@ -33,13 +40,21 @@ def read_results(path: Path, weights: Sequence[float], threshold: float | None) 
     frame = pd.DataFrame({"agent": _names(sheet, "agent")})
     frame["task"] = _names(sheet, "task") if "task" in sheet.columns else "all"
     frame["noise"] = _names(sheet, "noise") if "noise" in sheet.columns else "unspecified"
-    for metric, weight in zip(METRICS, weights, strict=True):
-        if weight and metric not in sheet.columns:
-            raise InputError(
-                f"{path}: has no column {metric!r} (columns: {', '.join(sheet.columns)}); "
-                "add it, or give it weight 0"
-            )
-        if weight:
+    if "base" in sheet.columns and "objective" in sheet.columns:  # one of qarena's own tables of runs
+        frame["base"] = sheet.texts("base")
+    own = sheet.texts("objective") if "base" in frame else DEFAULT_OBJECTIVE
+    frame["objective"] = objective or own
+    if frame.groupby(["task", "noise"])["objective"].nunique().max() > 1:
+        raise InputError(f"{path}: a task's runs have different objectives; choose one with --objective")
+    for name in frame["objective"].unique():
+        with located(path):
+            metrics = metric_names(OBJECTIVES[check_objective(name)])
+        for metric in itertools.compress(metrics, weights):
+            if metric not in sheet.columns:
+                raise InputError(
+                    f"{path}: has no column {metric!r} (columns: {', '.join(sheet.columns)}); "
+                    "add it, or give it weight 0"
+                )
             frame[metric] = _amounts(sheet, metric)
     if threshold is None and "threshold" in sheet.columns:
         frame["threshold"] = _amounts(sheet, "threshold")
@@ -63,7 +78,7 @@ def read_results(path: Path, weights: Sequence[float], threshold: float | None) 
 
 def _is_header(columns: list[str]) -> bool:
     names = {_OTHER_NAMES.get(name, name) for name in columns}
-    return "agent" in names and not names.isdisjoint(METRICS)
+    return "agent" in names and not names.isdisjoint((*METRICS, *Size._fields))
 
 
 def _names(sheet: Sheet, column: str) -> list[str]:

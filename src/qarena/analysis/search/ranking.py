@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from qarena.analysis.search.scores import METRICS, by_agent, means_of, rank, score
+from qarena.analysis.search.scores import by_agent, means_of, metric_names, objective_of, rank, score
 from qarena.config.agents import CONTROLS
 from qarena.config.ranking import RankingSettings
 
@@ -28,14 +28,15 @@ def conditions(frame: pd.DataFrame) -> Iterator[tuple[tuple[str, str], pd.DataFr
 
 
 def learners(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[~runs["agent"].isin(CONTROLS)]
+    """The runs of agents that are neither controls nor their variants."""
+    return runs[~runs["agent"].isin(CONTROLS) & ~runs.get("base", runs["agent"]).isin(CONTROLS)]
 
 
 def ranking_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:
         agents = group.groupby("agent", sort=False)
         frame = (
-            agents[[name for name in METRICS if name in group]]
+            agents[[name for name in metric_names(objective_of(group)) if name in group]]
             .mean()
             .assign(seeds=agents.size())
             .reset_index()

@@ -5,16 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
+
 METRICS = ("error", "gates", "depth", "seconds_per_episode")
+"""E, G, D and T under the default objective."""
 ERROR_FLOOR = 1e-8
 # Spreads below these are what an optimiser's stopping point or a sum's rounding leaves.
 _TIED_METRICS = np.array([1e-9, 1e-12, 1e-12, 1e-12])
 _TIED_SCORES = 1e-6
 
 
+def objective_of(runs: pd.DataFrame) -> Objective:
+    """That of one task's runs."""
+    return OBJECTIVES[runs["objective"].iloc[0] if "objective" in runs else DEFAULT_OBJECTIVE]
+
+
+def metric_names(objective: Objective) -> tuple[str, ...]:
+    """The columns that stand for E, G, D and T."""
+    return METRICS[0], *objective.ranked, METRICS[-1]
+
+
 def metrics_of(runs: pd.DataFrame, *, at_threshold: bool) -> np.ndarray:
     """One row for each run. At the threshold, no error counts as lower than it and time does not count."""
-    values = runs.reindex(columns=METRICS, fill_value=0.0).to_numpy(dtype=float, copy=True)
+    values = runs.reindex(columns=metric_names(objective_of(runs)), fill_value=0.0).to_numpy(
+        dtype=float, copy=True
+    )
     values[:, 0] = np.maximum(values[:, 0], runs["threshold"] if at_threshold else ERROR_FLOOR)
     if at_threshold:
         values[:, 3] = 0

@@ -8,7 +8,8 @@ import pandas as pd
 from qarena.analysis.blocks import Block, Details, Figure, Heading, Listing, Paragraph, Section, Table
 from qarena.analysis.search import findings
 from qarena.analysis.search.figures import title_of
-from qarena.analysis.search.ranking import KEY, conditions
+from qarena.analysis.search.ranking import KEY, conditions, learners
+from qarena.analysis.search.scores import objective_of
 from qarena.analysis.search.tables import table
 from qarena.config.agents import CONTROLS
 
@@ -33,7 +34,7 @@ def _findings(root: Path) -> Iterator[Block]:
     yield Paragraph(findings.on_seeds(runs, winners), notice=not winners["separated"].all())
     yield Paragraph(findings.on_winning_everywhere(winners))
     yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in CONTROLS))
-    everyone = ", ".join(agent for agent in runs["agent"].unique() if agent not in CONTROLS)
+    everyone = ", ".join(learners(runs)["agent"].unique())
     shown = winners.replace({everyone: "all tie"}) if "," in everyone else winners
     yield Table(
         shown.replace({"winner": {"": "none"}}),
@@ -63,7 +64,7 @@ def _ranking(root: Path) -> Iterator[Block]:
         for name, digits in (("rank_at_threshold", 0), ("score_at_threshold", 2), ("rank", 0), ("score", 2)):
             frame[name] = [_with_interval(row, name, digits) for _, row in ranks.iterrows()]
         frame["error"] = runs.groupby(KEY)["error"].mean()
-        frame = frame.join(success[["gates", "depth", "success_rate", "steps_to_first_success"]])
+        frame = frame.join(success[[*objective_of(runs).ranked, "success_rate", "steps_to_first_success"]])
         frame["weightings_led"] = (
             shares.reindex(index, fill_value=0).map("{:.0%}".format).where(ranks["rank"].notna())
         )
@@ -72,7 +73,7 @@ def _ranking(root: Path) -> Iterator[Block]:
         yield Table(
             frame.loc[ranks.sort_values("score_at_threshold", kind="stable").index],
             f"{title_of(*condition)}: {_budget(runs)} for each agent, "
-            f"threshold {runs['threshold'].iloc[0]:g}, "
+            f"threshold {runs['threshold'].iloc[0]:g}, fewest {objective_of(runs).unit}, "
             f"means over the seeds {', '.join(map(str, sorted(set(runs['seed']))))}.",
         )
     yield Paragraph(
@@ -80,6 +81,10 @@ def _ranking(root: Path) -> Iterator[Block]:
         "split the weight over error, gates and depth in tenths under which the agent comes first, with ties "
         "shared."
     )
+    if (root / "tables/variants.parquet").exists() and len(variants := table(root, "variants")):
+        yield Table(
+            variants, "Variants of one agent, with the settings in which they differ: means over seeds."
+        )
     yield _figure(
         root, "pairwise", "The chance that one agent's run has a better score at threshold than another's."
     )
@@ -100,7 +105,7 @@ def _circuits(root: Path) -> Iterator[Block]:
     yield _figure(
         root,
         "pareto",
-        "Error against gates for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned "
+        "Error against size for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned "
         "circuits count in neither the front nor any ranking. Where a task is drawn from the seed, the "
         "points mix instances.",
     )

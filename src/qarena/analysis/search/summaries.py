@@ -1,22 +1,29 @@
 """Tables that describe each agent's runs, and that set them beside the baselines."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
 from qarena.analysis.search.quoted import RECORDS
 from qarena.analysis.search.ranking import KEY, per_condition
+from qarena.analysis.search.scores import objective_of
+from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size
 
 _SIZE = ["error", "noiseless_error", "gates", "cx", "depth"]
 _ACCURACIES = ["train_accuracy", "test_accuracy"]
 
 
 def best_first(circuits: pd.DataFrame) -> pd.DataFrame:
-    """As a run picks its circuit: successes by gates, depth and error, then the rest by error."""
+    """As a run picks its circuit: successes by their objective and then by error, then the rest by error."""
     failed = ~circuits["success"].astype(bool)
-    order = np.lexsort(
-        [circuits["error"], circuits["depth"], circuits["gates"], circuits["error"] * failed, failed]
-    )
-    return circuits.iloc[order]
+    names = circuits["objective"] if "objective" in circuits else [DEFAULT_OBJECTIVE] * len(circuits)
+    sizes = circuits.reindex(columns=Size._fields).itertuples(index=False)
+    keys = [
+        (missed, error * missed, OBJECTIVES[name].key(size), error)
+        for missed, error, name, size in zip(failed, circuits["error"], names, sizes, strict=True)
+    ]
+    return circuits.iloc[sorted(range(len(keys)), key=keys.__getitem__)]
 
 
 def success_table(runs: pd.DataFrame) -> pd.DataFrame:
@@ -26,6 +33,27 @@ def success_table(runs: pd.DataFrame) -> pd.DataFrame:
     means = groups[["gates", "cx", "depth", "late_gates"]].mean()
     frame = pd.DataFrame({"seeds": groups.size(), "success_rate": groups["success"].mean()})
     return frame.assign(steps_to_first_success=first.replace(np.inf, np.nan)).join(means).reset_index()
+
+
+def variants_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """The agents that share a base, side by side, with the settings in which they differ."""
+    frames = [pd.DataFrame(columns=[*KEY, "base", "settings"], dtype=str)]
+    for _, family in runs.groupby("base", sort=False):
+        if family["agent"].nunique() > 1:
+            firsts = family.drop_duplicates("agent")
+            settings = list(map(json.loads, firsts["agent_settings"]))
+            keys = sorted(
+                {key for one in settings for key in one if any(o.get(key) != one[key] for o in settings)}
+            )
+            texts = [", ".join(f"{key}={one[key]}" for key in keys if key in one) for one in settings]
+            groups = family.assign(
+                settings=family["agent"].map(dict(zip(firsts["agent"], texts, strict=True)))
+            ).groupby([*KEY, "base", "settings"], sort=False)
+            means = groups[["success", "error", *Size._fields, "late_gates", "best_step"]].mean()
+            frames.append(
+                means.rename(columns={"success": "success_rate"}).assign(seeds=groups.size()).reset_index()
+            )
+    return pd.concat(frames[1:] or frames, ignore_index=True)
 
 
 def noise_table(runs: pd.DataFrame) -> pd.DataFrame:
@@ -66,11 +94,11 @@ def classifier_table(circuits: pd.DataFrame) -> pd.DataFrame:
 
 
 def pareto_table(circuits: pd.DataFrame) -> pd.DataFrame:
-    """The circuits than which none has both fewer gates and a lower error."""
+    """The circuits than which none is both shorter by the objective and more accurate."""
 
     def front(group: pd.DataFrame, noise: str) -> pd.DataFrame:
         floored = group.assign(level=group["error"].clip(lower=1e-8).round(9)).sort_values(
-            ["gates", "level"], kind="stable"
+            [objective_of(group).measure, "level"], kind="stable"
         )
         improves = floored["level"] < floored["level"].cummin().shift(fill_value=np.inf)
         return floored.loc[improves, ["method", "seed", "gates", "cx", "depth", "error"]]

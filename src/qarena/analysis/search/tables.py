@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from qarena.analysis.search import comparisons, summaries
-from qarena.analysis.search.collect import collect
+from qarena.analysis.search.collect import collect, upgraded
 from qarena.analysis.search.quoted import quoted_table
 from qarena.analysis.search.ranking import ranking_table, weights_table
 from qarena.config.ranking import RankingSettings
@@ -30,6 +30,7 @@ def write_rankings(root: Path, settings: RankingSettings) -> None:
         pairwise=comparisons.pairwise_table(runs, settings),
         weights=weights_table(runs),
         success=summaries.success_table(runs),
+        variants=summaries.variants_table(runs),
         noise=summaries.noise_table(runs),
         runtime=summaries.runtime_table(runs),
     )
@@ -40,6 +41,10 @@ def write_circuits(root: Path, baseline_files: Sequence[str], pruned_file: str) 
     frames = [read_table(file) for file in baseline_files]
     baselines = pd.concat(
         [frame for frame in frames if len(frame)] or [pd.DataFrame(columns=["task", "noise", "qasm"])]
+    )
+    objectives = dict(zip(runs["task"], runs["objective"], strict=True))
+    baselines, pruned = (
+        frame.assign(objective=frame["task"].map(objectives)) for frame in (baselines, pruned)
     )
     circuits = summaries.every_circuit(runs, baselines)
 
@@ -67,7 +72,8 @@ def write_circuits(root: Path, baseline_files: Sequence[str], pruned_file: str) 
 
 
 def table(root: Path, name: str) -> pd.DataFrame:
-    return read_table(root / f"tables/{name}.parquet")
+    frame = read_table(root / f"tables/{name}.parquet")
+    return upgraded(frame) if name == "runs" else frame
 
 
 def _export(root: Path, **tables: pd.DataFrame) -> None:

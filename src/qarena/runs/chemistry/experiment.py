@@ -4,7 +4,7 @@ import ast
 from typing import Any
 
 from qarena.chemistry.cache import EnergyCache
-from qarena.config.chemistry import ChemistrySettings, Experiment
+from qarena.config.chemistry import ChemistryExperiment, ChemistrySettings
 from qarena.envs.chemistry.base import ChemistryEnv
 from qarena.envs.chemistry.dissociation import DissociationEnv
 from qarena.envs.chemistry.geometry_opt import CurriculumEnv, GeometryOptEnv
@@ -24,14 +24,14 @@ _SET_BY_QARENA = {"self", "policy", "env", "gamma", "learning_rate", "seed", "de
 
 
 def make_env(
-    experiment: Experiment, reward: str = "zero", cache: EnergyCache | None = None
+    experiment: ChemistryExperiment, reward: str = "zero", cache: EnergyCache | None = None
 ) -> ChemistryEnv[Any]:
     kind = ENVIRONMENTS[experiment.environment]
     options = kind.options_type.parse({**experiment.options, "reward": reward})  # refuses `cache` as a key
     return kind(cache=cache, **dict(options))
 
 
-def training_settings(experiment: Experiment) -> dict[str, Any]:
+def training_settings(experiment: ChemistryExperiment) -> dict[str, Any]:
     """All that decides a run's files, defaults included. The tolerance only scores them."""
     return experiment.model_dump(mode="json", exclude={"tolerance"}) | {
         "options": make_env(experiment).options.model_dump(mode="json", exclude={"reward"}),
@@ -39,7 +39,7 @@ def training_settings(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def run_hash(experiment: Experiment, seed: int) -> str:
+def run_hash(experiment: ChemistryExperiment, seed: int) -> str:
     return settings_hash([training_settings(experiment), seed])
 
 

@@ -6,21 +6,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
 from qarena.chemistry.cache import EnergyCache
-from qarena.config.chemistry import Experiment
+from qarena.config.chemistry import ChemistryExperiment
 from qarena.device import resolve_device
 from qarena.envs.chemistry.geometry_opt import CurriculumEnv
 from qarena.fingerprint import code_hash
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.chemistry.controls import Policy, bfgs_path, control_policy, play
 from qarena.runs.chemistry.experiment import make_env, run_hash
-from qarena.runs.chemistry.learner import Learner
+from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.runs.chemistry.recorder import EPISODE_COLUMNS, Recorder
+from qarena.runs.curves import CURVES_NAME
+from qarena.storage.curves import Curves
 from qarena.storage.parquet import write_table
+from qarena.storage.policy import POLICY_NAME, write_policy
 
 _logger = logging.getLogger(__name__)
 
@@ -33,27 +37,34 @@ Rows = dict[str, list[dict[str, Any]]]
 
 
 def run_experiment(
-    experiment: Experiment,
+    experiment: ChemistryExperiment,
     seed: int,
     out: str | Path,
     *,
     device: str = "cpu",
     checkpoint_seconds: float = 300,
+    curves: bool = False,
 ) -> None:
-    """Write summary.parquet, episodes.parquet and paths.parquet in `out`. A run that was ended resumes."""
+    """Write the summary, the episodes, the paths and the policies in `out`. A run that was ended resumes.
+
+    With `curves`, TensorBoard can follow it.
+    """
     out, device, config_hash = Path(out), resolve_device(device), run_hash(experiment, seed)
-    job = _Job(experiment, seed, device)
+    job = _Job(experiment, seed, device, out / CURVES_NAME if curves else None)
     agents: list[tuple[str, str]] = [(experiment.algorithm, reward) for reward in experiment.rewards]
     agents += [(control, "") for control in experiment.controls]
     checkpointer = Checkpointer(
-        out / "checkpoint.npz", config_hash=config_hash + code_hash(__name__), interval=checkpoint_seconds
+        out / "checkpoint.npz",
+        config_hash=config_hash + code_hash(__name__),
+        settings_hash=config_hash,
+        interval=checkpoint_seconds,
     )
     torch.set_num_threads(1)
     # On such small networks, these checks take a tenth of the time.
     torch.distributions.Distribution.set_default_validate_args(False)
     with checkpointer, threadpool_limits(1):
         saved = checkpointer.load() or {}
-        job.rows = saved.get("rows", job.rows)
+        job.rows, job.policies = saved.get("rows", job.rows), saved.get("policies", {})
         finished = len(job.rows["summary"])
         for agent, reward in agents[finished:]:
             if reward:
@@ -61,7 +72,9 @@ def run_experiment(
             else:
                 job.control(agent)
             _logger.info("%s", job.rows["summary"][-1])
-            checkpointer.poll(lambda: {"rows": job.rows})
+            checkpointer.poll(job.state)
+    contents = {"experiment": experiment.model_dump(mode="json"), "policies": job.policies}
+    write_policy(out / POLICY_NAME, "chemistry", contents)
     columns = {"episodes": ["agent", "reward", "episode", *EPISODE_COLUMNS]}
     for name, rows in job.rows.items():
         frame = pd.DataFrame(rows, columns=columns.get(name))
@@ -70,14 +83,19 @@ def run_experiment(
 
 
 class _Job:
-    def __init__(self, experiment: Experiment, seed: int, device: str) -> None:
+    def __init__(self, experiment: ChemistryExperiment, seed: int, device: str, curves: Path | None) -> None:
         self.experiment, self.seed, self.device = experiment, seed, device
         self.rows: Rows = {"episodes": [], "paths": [], "summary": []}
+        self.policies: dict[str, Any] = {}
+        self._curves = curves
         self._scoring_cache = EnergyCache(_SCORING_RESOLUTION)
         make_env(experiment).reset(seed=seed)  # loads the solver, so that no agent's time includes that
 
+    def state(self) -> dict[str, Any]:
+        return {"rows": self.rows, "policies": self.policies}
+
     def train(self, reward: str, saved: dict[str, Any] | None, poll: Callable[[Any], None]) -> None:
-        learner = Learner(self.experiment, reward, self.seed, self.device)
+        learner = ChemistryLearner(self.experiment, reward, self.seed, self.device)
         start = _clocks()
         if saved is not None:
             learner.restore(saved["learner"])
@@ -85,12 +103,22 @@ class _Job:
             _logger.info("resumed %s at step %d", reward, learner.steps)
 
         def state() -> dict[str, Any]:
-            return {
-                "rows": self.rows,
-                "training": {"learner": learner.state(), "seconds": _clocks(since=start)},
-            }
+            return self.state() | {"training": {"learner": learner.state(), "seconds": _clocks(since=start)}}
 
-        learner.train(lambda: poll(state))
+        curves = self._curves and Curves(self._curves / reward, learner.steps)
+
+        def draw(*, last: bool = False) -> None:
+            if curves and (last or curves.is_due(learner.steps / self.experiment.steps)):
+                recent = learner.episodes[-self.experiment.parallel_envs :]
+                curves.write(learner.steps, learner.scalars | _episode_scalars(recent))
+
+        def between_rollouts() -> None:
+            draw()
+            poll(state)
+
+        learner.train(between_rollouts)
+        draw(last=True)
+        self.policies[reward] = learner.policy_state()
         name = {"agent": self.experiment.algorithm, "reward": reward}
         self._record(name, learner.steps, learner.episodes, learner.cache, start, self.device)
         self._play(name, learner.act)
@@ -149,6 +177,15 @@ class _Job:
                     self.rows["paths"].append(
                         name | {"stage": stage, "rollout": rollout, "step": step} | atoms | point
                     )
+
+
+def _episode_scalars(episodes: list[list[Any]]) -> dict[str, float]:
+    columns = {"episode/return": "total_reward", "episode/energy": "final_energy", "episode/steps": "steps"}
+    return {
+        tag: float(np.mean([row[EPISODE_COLUMNS.index(column)] for row in episodes]))
+        for tag, column in columns.items()
+        if episodes
+    }
 
 
 def _clocks(since: tuple[float, float] = (0, 0)) -> tuple[float, float]:

@@ -8,41 +8,21 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import stable_baselines3
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
+from qarena.agents.adam import RowAdam
+from qarena.agents.training import Training
 from qarena.chemistry.cache import EnergyCache
-from qarena.config.chemistry import Experiment
+from qarena.config.chemistry import FUSED_ADAM, ChemistryExperiment
 from qarena.errors import InputError
 from qarena.runs.chemistry.experiment import make_env
 from qarena.runs.chemistry.recorder import Recorder
 
 _DQN_ACTIONS = 64
-_MODEL_FIELDS = (
-    "num_timesteps",
-    "exploration_rate",
-    "_n_calls",
-    "_n_updates",
-    "_last_obs",
-    "_last_original_obs",
-    "_last_episode_starts",
-)
-_BUFFER_FIELDS = (
-    "observations",
-    "next_observations",
-    "actions",
-    "rewards",
-    "dones",
-    "timeouts",
-    "pos",
-    "full",
-)
 
 
-class Learner:
-    def __init__(self, experiment: Experiment, reward: str, seed: int, device: str) -> None:
+class ChemistryLearner:
+    def __init__(self, experiment: ChemistryExperiment, reward: str, seed: int, device: str) -> None:
         self.cache = EnergyCache(experiment.resolution)
         self.episodes: list[list[Any]] = []
         self._steps = experiment.steps
@@ -57,6 +37,9 @@ class Learner:
         extra: dict[str, Any] = copy.deepcopy(experiment.hyperparameters.get(experiment.algorithm, {}))
         if experiment.algorithm not in ("a2c", "ppo"):
             extra.setdefault("buffer_size", min(experiment.steps + experiment.parallel_envs, 1_000_000))
+        policy = extra.get("policy_kwargs")
+        if isinstance(policy, dict) and policy.get("optimizer_kwargs") == FUSED_ADAM["optimizer_kwargs"]:
+            policy["optimizer_class"] = RowAdam  # the same steps, and a second less to import
         try:
             self._model = getattr(stable_baselines3, experiment.algorithm.upper())(
                 "MlpPolicy",
@@ -69,7 +52,9 @@ class Learner:
             )
         except (AssertionError, TypeError, ValueError) as error:
             raise InputError(f"{experiment.algorithm} refuses the hyperparameters {extra}: {error}") from None
-        self._model.set_logger(Logger(None, []))
+        self.scalars: dict[str, float] = {}
+        """The algorithm's latest figures, such as its losses."""
+        self._training = Training(self._model, self.scalars)
         # Stable-Baselines3 seeds copy k with seed + k, which would give neighbouring seeds the same starts.
         self._envs.seed(seed * experiment.parallel_envs)
 
@@ -78,46 +63,34 @@ class Learner:
         return self._model.num_timesteps
 
     def train(self, between_rollouts: Callable[[], None] = lambda: None) -> None:
-        callback = _BetweenRollouts(between_rollouts)
-        self._model.learn(self._steps - self.steps, callback, log_interval=None, reset_num_timesteps=False)
+        self._training.learn(self._steps - self.steps, between_rollouts)
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
-        """The deterministic policy."""
-        action, _ = self._model.predict(self._envs.normalize_obs(observation), deterministic=True)
+    def act(self, observation: np.ndarray, *, deterministic: bool = True) -> np.ndarray:
+        """The policy's action."""
+        action, _ = self._model.predict(self._envs.normalize_obs(observation), deterministic=deterministic)
         return action if self._menu is None else self._menu[action]
 
+    def policy_state(self) -> dict[str, Any]:
+        """All that `act` needs."""
+        return {"network": self._model.policy.state_dict(), "scale": vars(self._envs.obs_rms)}
+
+    def load_policy_state(self, state: dict[str, Any]) -> None:
+        self._model.policy.load_state_dict(state["network"])
+        vars(self._envs.obs_rms).update(state["scale"])
+
     def state(self) -> dict[str, Any]:
-        model, buffer = self._model, getattr(self._model, "replay_buffer", None)
-        return {
-            "parameters": model.get_parameters(),
-            "model": {name: getattr(model, name) for name in _MODEL_FIELDS if hasattr(model, name)},
-            "entropy": getattr(model, "log_ent_coef", None),
-            "buffer": {name: getattr(buffer, name) for name in _BUFFER_FIELDS if buffer is not None},
+        return self._training.state() | {
             "scales": [vars(self._envs.obs_rms), vars(self._envs.ret_rms), self._envs.returns],
-            "random": [
-                torch.get_rng_state(),
-                np.random.get_state(),
-                model.action_space.np_random.bit_generator.state,
-            ],
             "recorders": [recorder.state() for recorder in self._recorders],
             "episodes": self.episodes,
             "cache": self.cache.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        model = self._model
-        model.set_parameters(state["parameters"], device=model.device)
-        vars(model).update(state["model"])
-        if state["entropy"] is not None:
-            model.log_ent_coef.data.copy_(state["entropy"])
-        if state["buffer"]:
-            vars(model.replay_buffer).update(state["buffer"])
+        self._training.restore(state)
         observation_scale, reward_scale, self._envs.returns = state["scales"]
         vars(self._envs.obs_rms).update(observation_scale)
         vars(self._envs.ret_rms).update(reward_scale)
-        torch_state, numpy_state, model.action_space.np_random.bit_generator.state = state["random"]
-        torch.set_rng_state(torch_state)
-        np.random.set_state(numpy_state)
         for recorder, saved in zip(self._recorders, state["recorders"], strict=True):
             recorder.restore(saved)
         self.episodes[:] = state["episodes"]
@@ -129,16 +102,7 @@ class Learner:
         return gym.wrappers.TransformAction(env, self._menu.__getitem__, gym.spaces.Discrete(len(self._menu)))
 
 
-class _BetweenRollouts(BaseCallback):
-    def __init__(self, call: Callable[[], None]) -> None:
-        super().__init__()
-        self._call = call
-
-    def _on_rollout_start(self) -> None:
-        self._call()
-
-    def _on_step(self) -> bool:
-        return True
+Learner = ChemistryLearner  # its name in version 1
 
 
 def _action_menu(space: gym.Space[np.ndarray]) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qarena.config.chemistry import Experiment
+from qarena.config.chemistry import ChemistryExperiment
 from qarena.envs.chemistry.base import ChemistryEnv
 from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
 from qarena.errors import InputError
@@ -32,7 +32,7 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-def write_tables(experiments: Mapping[str, Experiment], seeds: Sequence[int], root: Path) -> None:
+def write_tables(experiments: Mapping[str, ChemistryExperiment], seeds: Sequence[int], root: Path) -> None:
     """Score the runs in `root`/chemistry/EXPERIMENT/seedK, and write the four tables in `root`/tables."""
     rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _COLUMNS}
     for name, experiment in experiments.items():
@@ -43,7 +43,7 @@ def write_tables(experiments: Mapping[str, Experiment], seeds: Sequence[int], ro
 
 
 def _score_experiment(
-    experiment: Experiment, seeds: Sequence[int], folder: Path
+    experiment: ChemistryExperiment, seeds: Sequence[int], folder: Path
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     summary, episodes, paths = (
         _read(experiment, seeds, folder, name) for name in ("summary", "episodes", "paths")
@@ -119,7 +119,7 @@ def _score(paths: pd.DataFrame, target: Target, tolerance: float, env: Chemistry
     }
 
 
-def _read(experiment: Experiment, seeds: Sequence[int], folder: Path, name: str) -> pd.DataFrame:
+def _read(experiment: ChemistryExperiment, seeds: Sequence[int], folder: Path, name: str) -> pd.DataFrame:
     frames = []
     for seed in seeds:
         file = folder / f"seed{seed}" / f"{name}.parquet"

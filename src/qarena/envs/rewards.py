@@ -1,0 +1,76 @@
+"""What a step of circuit search is paid."""
+
+import math
+import pkgutil
+from collections.abc import Callable
+from typing import NamedTuple
+
+from qarena.config.environment import BUILT_IN_REWARDS
+from qarena.errors import InputError
+from qarena.objectives import Size
+from qarena.tasks.task import Task
+
+SUCCESS_REWARD = 5.0
+FAILURE_REWARD = -5.0
+FIDELITY_BONUS = 50.0
+SIZE_PENALTY = 0.1
+
+
+class Transition(NamedTuple):
+    """What a user's reward function is given."""
+
+    error_before: float
+    error: float
+    size_before: Size
+    size: Size
+    legal: bool
+    solved: bool
+    """The error is within the curriculum's threshold."""
+    ended: bool
+    reward: float
+    """The built-in one."""
+
+
+class Rewards:
+    def __init__(self, task: Task) -> None:
+        settings = task.environment
+        self._pays_fidelity = task.problem.is_fidelity and settings.reward != "improvement"
+        self._illegal_penalty = settings.illegal_penalty
+        self._size_penalty = SIZE_PENALTY if settings.size_penalty is None else settings.size_penalty
+        self._objective = task.objective
+        self._own = task.reward_function or _imported(settings.reward)
+        moves_grow = task.objective.measure != "gates" or any(task.gates_in(kind) > 1 for kind in task.kinds)
+        self.need_sizes = moves_grow or self._own is not None
+        """If false, `of_errors` is the whole reward."""
+
+    def of_errors(self, before: float, error: float, legal: bool, solved: bool, ended: bool) -> float:
+        """The paper's Eq. 1, or its Eq. 2 for a target state."""
+        if self._pays_fidelity and legal:
+            return (1 - error) * (FIDELITY_BONUS if solved else 1)
+        if ended and not self._pays_fidelity:
+            return SUCCESS_REWARD if solved else FAILURE_REWARD
+        return max((before - error) / max(before, 1e-12), -1.0) if legal else -self._illegal_penalty
+
+    def of_transition(self, step: Transition) -> float:
+        """The reward of the errors, less the charge for the objective; or what the user's function makes of
+        it.
+        """
+        charge = self._size_penalty * self._objective.growth(step.size_before, step.size) if step.legal else 0
+        if self._own is None:
+            return step.reward - charge
+        reward = self._own(step._replace(reward=step.reward - charge))
+        if not (hasattr(reward, "__float__") and math.isfinite(reward)):
+            raise InputError(f"the reward function must return a finite number, not {reward!r}")
+        return float(reward)
+
+
+def _imported(reward: str) -> Callable[[Transition], float] | None:
+    if reward in BUILT_IN_REWARDS:
+        return None
+    try:
+        function = pkgutil.resolve_name(reward)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"reward {reward!r} cannot be imported ({error})") from None
+    if not callable(function):
+        raise InputError(f"reward {reward!r} is no function")
+    return function

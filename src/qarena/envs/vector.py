@@ -1,0 +1,121 @@
+"""What `gym.make_vec` makes of qarena/CircuitSearch-v0: many circuits, optimised in one compiled call."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of
+from qarena.envs.episodes import IDLE, Episodes
+from qarena.errors import InputError, unknown
+from qarena.objectives import Size
+from qarena.tasks.loading import as_task
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+
+MAX_BYTES = 4 * 2**30
+"""Of the circuits and one step's observations."""
+
+
+class CircuitSearchVectorEnv(VectorEnv):
+    """Each of its environments behaves as a `CircuitSearchEnv` of its own, and it takes the same options."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        task: Any = "h2",
+        *,
+        observation: str = "tensor",
+        continuous_angles: bool = False,
+        render_mode: str | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        modes = [mode.value for mode in AutoresetMode]
+        if getattr(autoreset_mode, "value", autoreset_mode) not in modes:
+            raise unknown("autoreset_mode", autoreset_mode, modes)
+        self.task = as_task(task, **options)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = CircuitSearchEnv.metadata | {"autoreset_mode": self.autoreset_mode}
+        one = Episodes(self.task, 1, observation)
+        most = MAX_BYTES // (3 * one.observe().nbytes + 2 * one.circuits.gates.nbytes + one.masks.nbytes)
+        if not 1 <= num_envs <= most:
+            raise InputError(f"num_envs must be from 1 to {most:,} for this task, not {num_envs:,}")
+        self.episodes = Episodes(self.task, num_envs, observation)
+        self.single_observation_space = one.observer.space
+        self.single_action_space = action_space_of(one, continuous_angles=continuous_angles)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._continuous = continuous_angles
+        self._ended = np.zeros(num_envs, dtype=bool)
+
+    def reset(
+        self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed if isinstance(seed, int) else None)  # an episode draws nothing
+        chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs)), dtype=bool)
+        self._reset(chosen)
+        return self.episodes.observe(), self._info(chosen)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        episodes = self.episodes
+        gates = episodes.checked(actions[0] if self._continuous else actions)
+        angles = episodes.proposed(gates, actions[1]) if self._continuous else None
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            gates[self._ended] = IDLE
+            self._reset(self._ended)
+        observations, rewards, ends = self.advance(gates, angles)
+        self._ended, everyone = np.array(ends), np.ones(self.num_envs, dtype=bool)
+        ended, final = self._ended.copy(), {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and any(ends):
+            last = np.full(self.num_envs, None)
+            for index in np.flatnonzero(ended):
+                last[index] = observations[index]
+            final = {"final_obs": last, "final_info": self._info(ended)}
+            final |= {f"_{key}": ended.copy() for key in final}
+            self._reset(ended)
+            observations = episodes.observe()
+        return observations, np.array(rewards), ended, ~everyone, self._info(everyone) | final
+
+    def action_masks(self) -> np.ndarray:
+        """[environments, actions]"""
+        return self.episodes.masks.copy()
+
+    def to_qiskit(self) -> list[QuantumCircuit]:
+        """Each environment's circuit so far."""
+        return [self.episodes.evaluation(index).circuit.to_qiskit() for index in range(self.num_envs)]
+
+    def render(self) -> Any:
+        if self.render_mode != "ansi":
+            return None
+        return tuple(str(circuit.draw("text")) for circuit in self.to_qiskit())
+
+    def call(self, name: str) -> tuple[Any, ...]:
+        """One value for each environment, as `SyncVectorEnv` gives `action_masks`, `to_qiskit` or `task`."""
+        found = getattr(self, name)
+        return tuple(found()) if callable(found) else (found,) * self.num_envs
+
+    get_attr = call
+
+    def advance(
+        self, actions: np.ndarray, angles: np.ndarray | None
+    ) -> tuple[np.ndarray, list[float], list[bool]]:
+        """`step` without its checks, resets and info."""
+        return self.episodes.step(actions, angles)
+
+    def _reset(self, chosen: np.ndarray) -> None:
+        for index in np.flatnonzero(chosen).tolist():
+            self.episodes.reset(index)
+            self._ended[index] = False
+
+    def _info(self, present: np.ndarray) -> dict[str, Any]:
+        errors = self.episodes.circuits.errors.copy()
+        info = {"cost": errors + self.task.problem.minimum, "error": errors}
+        info |= zip(Size._fields, self.episodes.sizes.T.copy(), strict=True)
+        info["success"] = errors <= self.task.threshold
+        return info | {f"_{key}": present.copy() for key in info}

@@ -1,0 +1,30 @@
+"""Faults of a config that show only once the user's own parts are built.
+
+They are sought before any job starts.
+"""
+
+import contextlib
+
+from qarena.config.agents import AGENTS
+from qarena.config.environment import BUILT_IN_REWARDS
+from qarena.errors import located
+from qarena.experiment import Experiment
+
+
+def check_before_training(settings: Experiment) -> None:
+    """Build each task that the config changes, and read the settings of each agent of the user's."""
+    own_reward = settings.environment.reward not in BUILT_IN_REWARDS
+    for index, (task, noise) in enumerate(settings.conditions):
+        if task in settings.task_settings or noise in settings.noise_models or (own_reward and index == 0):
+            from qarena.envs.rewards import Rewards
+            from qarena.runs.search import load_task
+
+            with located(f"task {task}, noise {noise}"):
+                Rewards(load_task(settings.run(task, noise, "random", settings.seeds[0])))
+    for agent in dict.fromkeys(agent for _, _, agent, _ in settings.runs):
+        base, values = settings.variant(agent)
+        if base not in AGENTS and values:
+            from qarena.runs.search import agent_class_of
+
+            with contextlib.suppress(ImportError):  # the jobs may run in another environment
+                agent_class_of(base).settings_class.parse(values, where=f"agent_settings.{agent}")

@@ -1,0 +1,75 @@
+"""`qarena.search`: one search from Python, which writes no file."""
+
+import contextlib
+import logging
+import math
+import signal
+from typing import Any
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from qarena.agents.base import Agent
+from qarena.baselines.pruning import shorter
+from qarena.config.agents import check_agent
+from qarena.config.base import Settings
+from qarena.device import Device
+from qarena.runs.budgets import step_budget
+from qarena.runs.checkpointer import Checkpointer, Interrupted
+from qarena.runs.result import SearchResult
+from qarena.runs.search import make_agent, new_search, spend_budget
+from qarena.tasks.loading import as_task
+from qarena.tasks.task import Task
+
+_logger = logging.getLogger(__name__)
+
+
+class _Arguments(Settings):
+    seed: int = Field(ge=0, lt=2**32)
+    steps: PositiveInt | None
+    seconds: PositiveFloat | None
+    device: Device
+
+
+def search(
+    task: Any,
+    *,
+    agent: str | type[Agent] = "anneal",
+    seed: int = 0,
+    steps: int | None = None,
+    seconds: float | None = None,
+    prune: bool = True,
+    device: str = "auto",
+    agent_settings: dict[str, Any] | None = None,
+    **options: Any,
+) -> SearchResult:
+    """Search for a short circuit. `task` and the other `options` are those of `gym.make`.
+
+    The search ends when `steps` or `seconds` are spent, and Ctrl-C returns the best circuit so far.
+
+    >>> result = search("H 0 0 0; H 0 0 0.74", objective="cx", steps=5000)
+    >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)
+    (True, 3, True)
+    """
+    given = _Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": device})
+    if isinstance(agent, str):
+        check_agent(agent)
+    task = as_task(task, **options if isinstance(task, Task) else {"task_seed": given.seed} | options)
+    steps = step_budget(task, str(agent), given.steps, given.seconds)
+    run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
+    ledger = run.ledger
+    try:
+        with (
+            contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher,
+            Checkpointer(None, config_hash="", interval=math.inf) as signals,
+        ):
+            ledger.start_clock()
+            spend_budget(searcher, signals)
+    except Interrupted as error:
+        if error.by != signal.SIGINT or ledger.best is None:
+            signal.raise_signal(error.by or signal.SIGINT)  # to the caller's own handler
+            raise
+        _logger.warning("interrupted after %d steps; this is the best circuit so far", ledger.steps)
+        prune = False
+    assert ledger.best is not None
+    best = (prune and shorter(task, ledger.best.circuit)) or ledger.best
+    return SearchResult(task, best, steps=ledger.steps)

@@ -1,0 +1,17 @@
+"""The budget of a search for which the user names none."""
+
+from qarena.tasks.task import Task
+
+
+def default_steps(task: Task, agent: str) -> int:
+    """About a minute's work, or less on a small task."""
+    if task.noisy is not None:
+        return 20_000 if task.qubits <= 6 else 5000
+    if agent != "anneal":
+        return 40_000
+    return 50_000 if task.qubits <= 4 else 200_000
+
+
+def step_budget(task: Task, agent: str, steps: int | None, seconds: float | None) -> int | None:
+    """A budget in seconds alone leaves the steps open."""
+    return steps or (None if seconds else default_steps(task, agent))

@@ -1,0 +1,125 @@
+"""`qarena.load_policy`: what a learner had learned when its run ended."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qarena.agents.ledger import Ledger
+from qarena.agents.search import Search
+from qarena.config.run import RunSettings
+from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, TASKS
+from qarena.envs.episodes import IDLE, Episodes
+from qarena.errors import InputError, located
+from qarena.runs.result import SearchResult
+from qarena.runs.search import load_task, make_agent
+from qarena.storage.policy import read_policy
+from qarena.tasks.loading import as_task
+from qarena.tasks.naming import molecule_of, task_settings
+from qarena.tasks.task import Task
+
+_BATCH = 256
+
+
+def load_policy(folder: str | Path, *, reward: str | None = None) -> Any:
+    """The policy of a finished run, of circuit search or of chemistry. Nothing is unpickled.
+
+    A chemistry run keeps one for each reward; by default this is the first.
+    """
+    file, stored = read_policy(folder)
+    with located(file):
+        if stored["suite"] == "chemistry":
+            from qarena.runs.chemistry.policy import ChemistryPolicy
+
+            return ChemistryPolicy(stored, reward)
+        if reward is not None:
+            raise InputError("reward does not apply: a circuit search keeps one policy")
+        return SearchPolicy(stored)
+
+
+class SearchPolicy:
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self.run = RunSettings.parse(stored["run"])
+        """The settings with which it was trained."""
+        self._state, self._shape = stored["state"], stored["shape"]
+
+    def sample(
+        self,
+        task: Any = None,
+        episodes: int = 10,
+        seed: int = 0,
+        *,
+        deterministic: bool = False,
+        **options: Any,
+    ) -> list[SearchResult]:
+        """Play `episodes`, and return each one's final circuit.
+
+        `task` is by default the run's own. Another must have as many qubits, and takes the run's gates,
+        limits and noise, and at another geometry its active space, unless `options` say otherwise.
+        """
+        if not (isinstance(episodes, int | np.integer) and episodes >= 1):
+            raise InputError(f"episodes must be a whole number from 1, not {episodes!r}")
+        task = self._task(task, options)
+        playing = Episodes(task, min(episodes, _BATCH), "cells")
+        if playing.shape != self._shape:
+            trained, given = (
+                f"{s[2]} qubits, {s[3]} actions and {s[0]} gates" for s in (self._shape, playing.shape)
+            )
+            raise InputError(f"the policy was trained for {trained} at most, and this task has {given}")
+        search = Search(task, Ledger(task.threshold, steps=1, episodes=None), seed=seed)
+        with contextlib.closing(
+            make_agent(self.run.implementation, search, self.run.agent_settings)
+        ) as agent:
+            agent.load_policy_state(self._state)
+            results: list[SearchResult] = []
+            while len(results) < episodes:
+                results += _play(playing, agent.action_chances, None if deterministic else search.rng)
+        return results[:episodes]
+
+    def _task(self, task: Any, options: dict[str, Any]) -> Task:
+        run, own = self.run, self.run.task_settings
+        if isinstance(task, Task):
+            return as_task(task, **options)
+        is_own = task is None or (isinstance(task, str) and task == run.task)
+        if is_own and not options:
+            return load_task(run.model_copy(update={"environment": run.environment.for_playing()}))
+        inherited = own.model_dump(exclude_defaults=True, include=CIRCUIT_KEYS)
+        inherited |= dict(run.environment.for_playing()) | {"noise": run.noise_settings or run.noise}
+        inherited["max_gates"] = self._shape[0]
+        if is_own:
+            task, inherited["task_seed"] = own, run.seed if own.task_seed is None else own.task_seed
+        elif isinstance(task, str | Path) and task not in TASKS and own.kind == "molecule":
+            inherited |= self._chemistry_for(str(task), options)
+        return as_task(task, **inherited | options)
+
+    def _chemistry_for(self, task: str, options: dict[str, Any]) -> dict[str, Any]:
+        """The run's charge, basis, active space and mapping, if `task` is the same molecule."""
+        own = self.run.task_settings
+        chemistry = own.model_dump(
+            exclude_defaults=True, include=(MOLECULE_KEYS | MAPPING_KEYS) - {"geometry"}
+        )
+        try:
+            same = molecule_of(task_settings(task, chemistry)).formula == molecule_of(own).formula
+        except InputError:  # they do not apply to it
+            same = False
+        if same and own.unit == "bohr" and "unit" not in options:
+            raise InputError(
+                "the policy was trained on a geometry in bohr; give unit='bohr' or unit='angstrom'"
+            )
+        return chemistry if same else {}
+
+
+def _play(episodes: Episodes, chances_of: Any, rng: np.random.Generator | None) -> list[SearchResult]:
+    for index in range(episodes.count):
+        episodes.reset(index)
+    observations, ended = episodes.observe(), np.zeros(episodes.count, dtype=bool)
+    while not ended.all():
+        chances = chances_of(np.concatenate([observations, episodes.masks], axis=1))
+        races = chances if rng is None else chances / rng.exponential(size=chances.shape)
+        observations, _, ends = episodes.step(np.where(ended, IDLE, races.argmax(axis=1)))
+        ended |= ends
+    return [
+        SearchResult(episodes.task, episodes.evaluation(index), steps=episodes.steps[index])
+        for index in range(episodes.count)
+    ]

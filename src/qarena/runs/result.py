@@ -1,0 +1,56 @@
+"""A circuit as Python callers get it."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qarena.tasks.task import Evaluation, Task
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+    from qiskit.quantum_info import SparsePauliOp
+
+
+class SearchResult:
+    """What `qarena.search` found, or one episode of a kept policy. Sizes are those of `circuit`."""
+
+    def __init__(self, task: Task, evaluation: Evaluation, *, steps: int) -> None:
+        self.task, self.evaluation = task, evaluation
+        self.steps = steps
+        """The optimised circuits that it took."""
+        self.error = evaluation.error
+        self.cost = evaluation.error + task.problem.minimum
+        """For a molecule, the total energy in hartree."""
+        self.success = evaluation.error <= task.threshold
+        self.gates, self.cx, self.depth = evaluation.circuit.size
+
+    def __repr__(self) -> str:
+        sizes = f"gates={self.gates}, cx={self.cx}, depth={self.depth}"
+        return f"SearchResult(success={self.success}, cost={self.cost:.8f}, error={self.error:.2e}, {sizes})"
+
+    @functools.cached_property
+    def circuit(self) -> QuantumCircuit:
+        """In standard gates, with its angles bound."""
+        return self.evaluation.circuit.to_qiskit()
+
+    @property
+    def ansatz(self) -> QuantumCircuit:
+        """The same with a Parameter for each free angle."""
+        return self._parameterised[0]
+
+    @property
+    def angles(self) -> np.ndarray:
+        """The values of `ansatz.parameters`, in their order."""
+        return self._parameterised[1]
+
+    @property
+    def operator(self) -> SparsePauliOp | None:
+        """The operator whose expectation value is the cost, if the problem has one."""
+        return getattr(self.task, "operator", None)
+
+    @functools.cached_property
+    def _parameterised(self) -> tuple[QuantumCircuit, np.ndarray]:
+        return self.evaluation.circuit.to_ansatz()

@@ -1,0 +1,31 @@
+"""Compile and load what training jobs use, before any starts: `python -m qarena.runs.warm`."""
+
+import importlib
+import runpy
+
+from qarena.config.agents import AGENTS, agent_path
+from qarena.fingerprint import code_hash
+from qarena.runs.api import search
+
+
+def load_libraries() -> None:
+    """Everything that is safe to have before a fork."""
+    runpy.run_module("qarena.simulation.warm", run_name="__main__")
+    for module in [
+        *(agent_path(name)[0] for name in AGENTS),
+        "qarena.runs.chemistry.job",
+        "qarena.runs.progress",
+    ]:
+        importlib.import_module(module)
+        code_hash(module)
+    search("ghz3", agent="random", steps=20)
+
+
+def compile_learners() -> None:
+    """Fill Numba's cache with the learners' kernels, so that no run's time includes compiling them."""
+    search("ghz3", agent="dqn", steps=20, device="cpu", agent_settings={"learning_starts": 0})
+
+
+if __name__ == "__main__":
+    load_libraries()
+    compile_learners()
