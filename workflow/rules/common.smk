@@ -40,7 +40,7 @@ if (HOME / "src").is_dir():
 if threading.current_thread() is threading.main_thread():
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 
-if PROGRESS_BAR in os.environ and not workflow.dryrun:
+if PROGRESS_BAR in os.environ and not workflow.output_settings.dryrun:
     from qarena.commands.progress_bar import show_bar
 
     show_bar(logger)

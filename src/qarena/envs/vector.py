@@ -118,4 +118,6 @@ class CircuitSearchVectorEnv(VectorEnv):
         info = {"cost": errors + self.task.problem.minimum, "error": errors}
         info |= zip(Size._fields, self.episodes.sizes.T.copy(), strict=True)
         info["success"] = errors <= self.task.threshold
+        if not present.all():
+            info = {key: values * present for key, values in info.items()}
         return info | {f"_{key}": present.copy() for key in info}

@@ -71,12 +71,12 @@ class Task:
         """Of the rows of a gate array."""
         start = start_circuit(settings, problem, self.edges)
         self.start = self.circuit(start.gates, start.angles)
-        self.max_gates = settings.max_gates or len(start) + (
-            40 if qubits <= 4 else 70 if qubits <= 6 else 250
-        )
+        sizes = [self.gates_in(kind) for kind in {gate.kind for gate in self._gates}]
+        room = max(40 if qubits <= 4 else 70 if qubits <= 6 else 250, 4 * max(sizes))
+        self.max_gates = settings.max_gates or len(start) + room
         """Of the export, with the start circuit."""
         self.gamma = settings.gamma or 0.005 ** (1 / max(1, self.max_gates - len(start)))
-        needed = len(start) + min(self.gates_in(gate.kind) for gate in self._gates)
+        needed = len(start) + min(sizes)
         if self.max_gates < needed:
             raise InputError(
                 f"max_gates is {self.max_gates}, and the start circuit and one gate take {needed}"

@@ -51,7 +51,7 @@ class ChemistryPolicy:
         changes = options if task is None else {"geometry": task} | options
         experiment = self.experiment.model_copy(update={"options": self.experiment.options | changes})
         env = make_env(experiment, cache=EnergyCache(_RESOLUTION))
-        learner = ChemistryLearner(self.experiment, self.reward, seed, "cpu")
+        learner = ChemistryLearner(self.experiment, self.reward, seed % 2**32, "cpu")
         if env.action_space != (trained := make_env(self.experiment).action_space):
             raise InputError(
                 f"the policy's actions have the shape {trained.shape}, and this molecule's "

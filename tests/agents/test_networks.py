@@ -1,0 +1,132 @@
+"""The CPU's compiled paths against the libraries' own, and the path of other devices."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from searching import agent_on
+from stable_baselines3 import A2C
+
+from qarena.agents.a3c_worker import Assignment, Worker, make_network
+from qarena.agents.adam import RowAdam
+from qarena.agents.tables import Table, row_gradient
+from qarena.config.agents import A3CSettings
+from qarena.errors import InputError
+from qarena.tasks.loading import make_task
+
+
+def dense_gradient(weight):
+    if (rows := row_gradient(weight)) is None:
+        return weight.grad
+    dense = torch.zeros_like(weight)
+    dense[rows.rows] = torch.tensor(rows.values)
+    return dense
+
+
+def seen(agent):
+    agent.model.train = lambda: None
+    agent.advance()
+    return torch.as_tensor(agent.model.rollout_buffer.observations).flatten(end_dim=-2)
+
+
+@pytest.mark.parametrize("angles", [False, True])
+def test_the_compiled_encoder_equals_pytorchs_with_its_gradient(angles):
+    agent = agent_on(make_task("h2", observe_angles=angles), "ppo")
+    observations, encoder = seen(agent), agent.model.policy.features_extractor
+    plain, weights = copy.deepcopy(encoder), torch.randn(len(observations), 128)
+    outputs = encoder(observations), plain.on_any_device(observations)
+    torch.testing.assert_close(*outputs)
+    for output in outputs:
+        (output * weights).sum().backward()
+    assert encoder.cells.weight.grad is None
+    for ours, theirs in zip(encoder.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(dense_gradient(ours), theirs.grad, rtol=1e-4, atol=1e-4)
+
+
+def test_adam_on_rows_follows_adam_on_the_whole_table():
+    torch.manual_seed(0)
+    rng, table, bias = np.random.default_rng(0), Table(40, 8).weight, torch.nn.Parameter(torch.zeros(8))
+    start, copies = table.detach().clone(), [torch.nn.Parameter(w.detach().clone()) for w in (table, bias)]
+    ours, theirs = RowAdam([table, bias], 1e-3), torch.optim.Adam(copies, 1e-3)
+    for step in range(300):
+        # Row 0 is in every batch. The last batch has every row, with no slope, so that each catches up.
+        rows = np.arange(40) if step == 299 else np.array([0, rng.integers(1, 40)])
+        slopes = rng.normal(size=(len(rows), 8)).astype(np.float32) * (step < 299)
+        row_gradient(table).add(np.float32(rows + 1)[:, None], 1, 0, slopes)
+        copies[0].grad = torch.zeros(40, 8).index_add_(0, torch.tensor(rows), torch.tensor(slopes))
+        bias.grad = copies[1].grad = torch.tensor(slopes[0])
+        ours.step()
+        theirs.step()
+    torch.testing.assert_close([table[0], bias], [copies[0][0], copies[1]])
+    assert (table - copies[0]).norm() < 0.03 * (copies[0] - start).norm()
+
+
+def test_a_table_still_learns_under_another_optimiser():
+    agent = agent_on("h2", "ppo")
+    policy = agent.model.policy
+    policy.optimizer = torch.optim.SGD(policy.parameters(), 0.1)
+    before = policy.features_extractor.cells.weight.detach().clone()
+    agent.advance()
+    assert not torch.equal(policy.features_extractor.cells.weight, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "library", "settings"),
+    [("ppo", MaskablePPO, {"epochs": 1, "batch_size": 512}), ("a2c", A2C, {})],
+)
+def test_an_update_has_the_clipped_gradient_of_the_librarys_own(name, library, settings):
+    agent = agent_on("h2", name, max_gradient_norm=0.05, **settings)
+    model, train = agent.model, agent.model.train
+    seen(agent)
+    model.rollout_buffer.log_probs += np.random.default_rng(0).uniform(
+        -0.5, 0.5, model.rollout_buffer.log_probs.shape
+    )
+    plain = copy.deepcopy(model.policy)
+    model.policy.optimizer.step = plain.optimizer.step = lambda: None
+    train()
+    ours = list(map(dense_gradient, model.policy.parameters()))
+    model.policy = plain
+    library.train(model)
+    torch.testing.assert_close(ours, [weight.grad for weight in plain.parameters()], rtol=1e-3, atol=1e-7)
+    assert torch.cat([part.flatten() for part in ours]).norm() == pytest.approx(0.05, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["ppo", "dueling-dqn"])
+def test_off_the_cpu_no_forward_pass_reads_a_value(name):
+    """A tensor on the device `meta` has none, so NumPy, a copy to the host or a wait would all fail."""
+    model = agent_on(make_task("h2", observe_angles=True), name).model
+    observations = torch.as_tensor(model.env.reset()).to("meta")
+    network = (model.policy if name == "ppo" else model.q_net).to("meta")
+    with torch.no_grad():
+        assert network(observations)[0].is_meta
+    assert network(observations)[-1].requires_grad
+
+
+def test_an_a3c_update_keeps_the_gradient_on_the_workers_device():
+    task, settings = make_task("vqsd2"), A3CSettings()
+    shared = make_network(task, settings, "meta")
+    shared.optimizer.step = lambda: None
+    worker = Worker(Assignment(task, settings, 1, 0.9, 0, "meta", shared))
+    for weight in worker.local.parameters():
+        weight.grad = torch.zeros_like(weight)
+    worker.update()
+    assert all(
+        a.grad is b.grad and a.is_meta
+        for a, b in zip(shared.parameters(), worker.local.parameters(), strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [
+        ("ppo", "width", 10**6),
+        ("dqn", "layers", 10**8),
+        ("dqn", "buffer_size", 10**11),
+        ("a3c", "workers", 10**5),
+    ],
+)
+def test_a_learner_that_cannot_fit_is_refused_by_name(name, key, value):
+    with pytest.raises(InputError, match=rf"agent_settings.{name}: .*{value}.* cannot fit"):
+        agent_on("h2", name, **{key: value})
