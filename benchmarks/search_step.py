@@ -1,24 +1,116 @@
-"""One environment step under a random policy, against a Qulacs circuit driven by COBYLA."""
+"""One environment step under a random policy, against other simulators on the same episodes.
+
+The peers get all that our step has: adjoint gradients, a quasi-Newton method with a like tolerance, the last
+angles, a new rotation at its best angle, a jitter, a sparse Hamiltonian and a cache. The papers' method is
+Qulacs and COBYLA.
+"""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import gymnasium as gym
 import nlopt
 import numpy as np
+import pennylane as qml
 import qulacs
+from scipy import optimize
 
 import qarena  # noqa: F401
 from qarena.envs.actions import Actions
+from qarena.simulation.bfgs import JITTER, MAX_ITERATIONS, RELATIVE_GAIN
 from qarena.simulation.gates import CX, NAMES, Gate
 from qarena.tasks.task import Task
 
-BASELINE_EPISODES = {"h2": 100, "beh2-bohr": 30, "h2o-bohr": 6}
-OUR_EPISODES = 300
+EPISODES = {"h2": 128, "beh2-bohr": 32, "h2o-bohr": 8}
+SLOW_SHARE = 4
+"""The two slowest peers play one episode in so many."""
+
+
+class Qulacs:
+    def __init__(self, task: Task, matrix: Any) -> None:
+        self.circuit, self.matrix = qulacs.ParametricQuantumCircuit(task.qubits), matrix
+        self.state, self.minimum = qulacs.QuantumState(task.qubits), task.problem.minimum
+
+    def add(self, gate: Gate) -> None:
+        if gate.kind == CX:
+            self.circuit.add_CNOT_gate(gate.qubit, gate.target)
+        else:
+            getattr(self.circuit, f"add_parametric_{NAMES[gate.kind].upper()}_gate")(gate.qubit, 0.0)
+
+    def error(self, angles: np.ndarray) -> float:
+        for index, angle in enumerate(angles.tolist()):
+            self.circuit.set_parameter(index, angle)
+        self.state.set_zero_state()
+        self.circuit.update_quantum_state(self.state)
+        vector = self.state.get_vector()
+        self.image = self.matrix @ vector
+        return np.vdot(vector, self.image).real - self.minimum
+
+    def error_and_gradient(self, angles: np.ndarray) -> tuple[float, np.ndarray]:
+        error = self.error(angles)
+        self.state.load(self.image)
+        return error, 2 * np.array(self.circuit.backprop_inner_product(self.state))
+
+
+class Lightning:
+    """Tapes go straight to the device, which is faster than a QNode."""
+
+    def __init__(self, task: Task, matrix: Any) -> None:
+        wires = list(reversed(range(task.qubits)))
+        self.device, self.minimum = qml.device("lightning.qubit", wires=task.qubits), task.problem.minimum
+        self.energy = qml.expval(qml.SparseHamiltonian(matrix, wires=range(task.qubits)))
+        self.wires, self.gates = wires, []
+        self.config = self.device.setup_execution_config(
+            qml.devices.ExecutionConfig(gradient_method="adjoint")
+        )
+
+    def add(self, gate: Gate) -> None:
+        self.gates.append((gate.kind, [self.wires[qubit] for qubit in gate.qubits]))
+
+    def error(self, angles: np.ndarray) -> float:
+        return self.device.execute(self._tape(angles)) - self.minimum
+
+    def error_and_gradient(self, angles: np.ndarray) -> tuple[float, np.ndarray]:
+        (energy,), (slopes,) = self.device.execute_and_compute_derivatives([self._tape(angles)], self.config)
+        return energy - self.minimum, np.atleast_1d(np.array(slopes, dtype=float))
+
+    def _tape(self, angles: np.ndarray) -> Any:
+        values = iter(angles.tolist())
+        steps = [
+            qml.CNOT(on) if kind == CX else getattr(qml, NAMES[kind].upper())(next(values), on)
+            for kind, on in self.gates
+        ]
+        return qml.tape.QuantumScript(steps, [self.energy], trainable_params=list(range(len(angles))))
+
+
+def l_bfgs_b(peer: Any, angles: np.ndarray, task: Task) -> np.ndarray:
+    if angles[-1] == 0:
+        at_zero, ahead, behind = (peer.error(np.append(angles[:-1], a)) for a in (0, np.pi / 2, -np.pi / 2))
+        angles[-1] = np.arctan2(behind - ahead, ahead + behind - 2 * at_zero)
+    start = peer.error(angles)
+    jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, len(angles))
+    options = {"maxiter": MAX_ITERATIONS, "ftol": RELATIVE_GAIN * min(1, max(start, task.threshold))}
+    result = optimize.minimize(
+        peer.error_and_gradient, angles + jitter, jac=True, method="L-BFGS-B", options=options
+    )
+    return result.x if result.fun < start else angles
+
+
+def cobyla(peer: Any, angles: np.ndarray, task: Task) -> np.ndarray:
+    optimiser = nlopt.opt(nlopt.LN_COBYLA, len(angles))
+    optimiser.set_min_objective(lambda values, _: peer.error(values))
+    optimiser.set_maxeval(task.settings.cobyla_iterations)
+    optimiser.set_initial_step(1.0)
+    optimiser.set_xtol_abs(1e-4)
+    with suppress(nlopt.RoundoffLimited):
+        return optimiser.optimize(angles)
+    return angles
 
 
 def random_actions(task: Task, episode: int) -> list[int]:
-    """Legality depends on the gates alone, so both sides can play the same episodes."""
+    """Legality depends on the gates alone, so every side can play the same episodes."""
     rng, actions, chosen = np.random.default_rng(episode), Actions(task), []
     for _ in range(task.max_gates):
         chosen.append(int(rng.choice(np.flatnonzero(actions.mask))))
@@ -36,57 +128,66 @@ def our_episode(env: gym.Env, actions: list[int]) -> tuple[int, bool]:
     return info["gates"], info["success"]
 
 
-def usual_episode(task: Task, matrix: np.ndarray, gates: list[Gate]) -> tuple[int, bool]:
-    circuit, state = qulacs.ParametricQuantumCircuit(task.qubits), qulacs.QuantumState(task.qubits)
+def peer_episode(
+    peer: Any, optimiser: Callable, task: Task, gates: list[Gate], cache: dict
+) -> tuple[int, bool]:
     angles = np.empty(0)
-
-    def error(values: np.ndarray, gradient: np.ndarray | None = None) -> float:
-        for index, value in enumerate(values):
-            circuit.set_parameter(index, value)
-        state.set_zero_state()
-        circuit.update_quantum_state(state)
-        vector = state.get_vector()
-        return np.vdot(vector, matrix @ vector).real - task.problem.minimum
-
     for steps, gate in enumerate(gates, start=1):
-        if gate.kind == CX:
-            circuit.add_CNOT_gate(gate.qubit, gate.target)
-        else:
-            getattr(circuit, f"add_parametric_{NAMES[gate.kind].upper()}_gate")(gate.qubit, 0.0)
-            angles = np.append(angles, 0.0)
-        if len(angles):
-            optimiser = nlopt.opt(nlopt.LN_COBYLA, len(angles))
-            optimiser.set_min_objective(error)
-            optimiser.set_maxeval(task.settings.cobyla_iterations)
-            optimiser.set_initial_step(1.0)
-            optimiser.set_xtol_abs(1e-4)
-            with suppress(nlopt.RoundoffLimited):
-                angles = optimiser.optimize(angles)
-        if error(angles) <= task.threshold:
+        peer.add(gate)
+        if (key := tuple(gates[:steps])) not in cache:
+            angles = angles.copy() if gate.kind == CX else np.append(angles, 0.0)
+            angles = optimiser(peer, angles, task) if len(angles) else angles
+            cache[key] = angles, peer.error(angles)
+        angles, error = cache[key]
+        if error <= task.threshold:
             return steps, True
     return len(gates), False
 
 
-print("task       baseline ms  ours ms  ratio  successes on the same episodes (baseline, ours)")
-for name, count in BASELINE_EPISODES.items():
-    env = gym.make("qarena/CircuitSearch-v0", task=name)
-    task = env.unwrapped.task
-    episodes = [random_actions(task, episode) for episode in range(OUR_EPISODES)]
-    moves, matrix = Actions(task).moves, task.operator.to_matrix()
-    our_episode(env, episodes[0])
+def vector_step(name: str, steps: int) -> float:
+    """Seconds a step with 64 environments, over episodes of their own."""
+    envs, rng = gym.make_vec("qarena/CircuitSearch-v0", num_envs=64, task=name), np.random.default_rng(0)
+    envs.reset()
+    ended, taken, start = np.zeros(64, dtype=bool), 0, time.process_time()
+    while taken < steps:
+        taken += int(np.sum(~ended))
+        masks = envs.action_masks()
+        ended = envs.step((rng.random(masks.shape) + masks).argmax(axis=1))[2]
+    return (time.process_time() - start) / taken
 
-    # The sides take turns, so that a change in the machine's load falls on both.
-    usual, ours, seconds = [], {}, np.zeros(2)
-    for episode in range(count):
-        start = time.process_time()
-        usual.append(usual_episode(task, matrix, [moves[action][0] for action in episodes[episode]]))
-        middle = time.process_time()
-        ours |= {index: our_episode(env, episodes[index]) for index in range(episode, OUR_EPISODES, count)}
-        seconds += middle - start, time.process_time() - middle
 
-    slow, fast = 1000 * seconds / [sum(steps for steps, _ in side) for side in (usual, ours.values())]
-    wins = sum(won for _, won in usual), sum(ours[episode][1] for episode in range(count))
-    print(
-        f"{name:<10} {slow:>11.2f} {fast:>8.3f} {slow / fast:>6.0f}  {wins[0]}, {wins[1]} of {count}",
-        flush=True,
-    )
+PEERS = {
+    "Qulacs, L-BFGS-B": (Qulacs, l_bfgs_b, 1),
+    "Lightning, L-BFGS-B": (Lightning, l_bfgs_b, SLOW_SHARE),
+    "Qulacs, COBYLA": (Qulacs, cobyla, SLOW_SHARE),
+}
+
+print("task       peer                 peer ms  ours ms  ratio  64 at once  successes (peer, ours)")
+for name, count in EPISODES.items():
+    vector_step(name, 1)
+    for label, (simulator, optimiser, share) in PEERS.items():
+        env, cache = gym.make("qarena/CircuitSearch-v0", task=name), {}
+        task = env.unwrapped.task
+        moves, matrix = Actions(task).moves, task.operator.to_matrix(sparse=True)
+        matrix = (
+            matrix.toarray() if simulator is Qulacs and task.qubits <= 6 else matrix
+        )  # whichever is faster
+        our_episode(env, random_actions(task, count))
+        seconds, outcomes = np.zeros(2), []
+        for episode in range(
+            count // share
+        ):  # the sides take turns, so that the machine's load falls on both
+            actions, peer = random_actions(task, episode), simulator(task, matrix)
+            start = time.process_time()
+            theirs = peer_episode(peer, optimiser, task, [moves[action][0] for action in actions], cache)
+            middle = time.process_time()
+            outcomes.append((theirs, our_episode(env, actions)))
+            seconds += middle - start, time.process_time() - middle
+        steps, wins = np.sum(outcomes, axis=0).T
+        slow, fast = 1000 * seconds / steps
+        together = 1000 * vector_step(name, 128 * task.max_gates)
+        print(
+            f"{name:<10} {label:<20} {slow:>7.2f} {fast:>8.3f} {slow / fast:>6.0f} {slow / together:>11.0f}  "
+            f"{wins[0]}, {wins[1]} of {len(outcomes)}",
+            flush=True,
+        )
