@@ -14,6 +14,8 @@ from qarena.tasks.loading import make_task
 from qarena.tasks.naming import task_settings
 
 LEARNERS = ["dqn", "ddqn", "dueling-dqn", "dqn-per", "dqn-rank", "a2c", "a3c", "ppo", "tppo"]
+AGENTS = [*LEARNERS, "random", "anneal"]
+"""Those that take any task. `grow` has its own tests."""
 
 
 def settings_of(

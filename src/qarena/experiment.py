@@ -27,7 +27,7 @@ from qarena.config.memory import check_fit_anywhere
 from qarena.config.qcb import QcbSettings
 from qarena.config.ranking import RankingSettings
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.config.tasks import TASKS, ObjectiveName, TaskSettings
+from qarena.config.tasks import LARGE_TASKS, TASKS, ObjectiveName, TaskSettings, built_in_task
 from qarena.config.variants import Variant, variants_of
 from qarena.device import Device
 from qarena.errors import InputError, located, unknown
@@ -173,9 +173,11 @@ class Experiment(Settings):
 
     def task(self, name: str) -> TaskSettings:
         if name not in self._tasks:
-            if name not in TASKS and name not in self.task_settings:
-                raise unknown("task", name, {**TASKS, **self.task_settings})
-            values = {"objective": self.objective} | TASKS.get(name, {}) | self.task_settings.get(name, {})
+            if not built_in_task(name) and name not in self.task_settings:
+                raise unknown("task", name, {**TASKS, **LARGE_TASKS, **self.task_settings})
+            values = (
+                {"objective": self.objective} | (built_in_task(name) or {}) | self.task_settings.get(name, {})
+            )
             self._tasks[name] = checked(values, where=f"task_settings.{name}")
         return self._tasks[name]
 
@@ -217,11 +219,12 @@ class Experiment(Settings):
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         for agent, (base, _) in self.variants.items():
-            if "width" in (settings := self.variant(agent).settings) and base in AGENTS:
+            settings = self.variant(agent).settings
+            if base in AGENTS and base not in CONTROLS:
                 with located(f"agent_settings.{agent}"):
                     check_fit_anywhere(settings)
         for name in self.task_settings:
-            if name not in TASKS and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
+            if not built_in_task(name) and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
                 raise InputError(
                     f"task_settings: {unknown('task', name, TASKS)}; a new one needs a file or a geometry"
                 )
@@ -235,7 +238,7 @@ class Experiment(Settings):
         return self
 
     def _check_by_task(self) -> None:
-        tasks = [*TASKS, *self.task_settings, ANY]
+        tasks = [*TASKS, *LARGE_TASKS, *self.task_settings, *self.tasks, ANY]
         pairs = [
             f"{task}/{noise}"
             for task in tasks

@@ -7,6 +7,7 @@ import contextlib
 
 from qarena.config.agents import AGENTS
 from qarena.config.environment import BUILT_IN_REWARDS
+from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES
 from qarena.errors import located
 from qarena.experiment import Experiment
 
@@ -16,11 +17,19 @@ def check_before_training(settings: Experiment) -> None:
     own_reward = settings.environment.reward not in BUILT_IN_REWARDS
     for index, (task, noise) in enumerate(settings.conditions):
         if task in settings.task_settings or noise in settings.noise_models or (own_reward and index == 0):
-            from qarena.envs.rewards import Rewards
             from qarena.runs.search import load_task
 
             with located(f"task {task}, noise {noise}"):
-                Rewards(load_task(settings.run(task, noise, "random", settings.seeds[0])))
+                load_task(settings.run(task, noise, "random", settings.seeds[0]))
+    for task in dict.fromkeys(
+        task for task, _, agent, _ in settings.runs if settings.variant(agent).base == "grow"
+    ):
+        if task in settings.task_settings or settings.task(task).kind not in (*ELECTRONIC_KINDS, *LATTICES):
+            from qarena.envs.growth.space import check_growable
+            from qarena.runs.search import load_task
+
+            with located(f"task {task}"):
+                check_growable(load_task(settings.run(task, "none", "random", settings.seeds[0])))
     for agent in dict.fromkeys(agent for _, _, agent, _ in settings.runs):
         base, values = settings.variant(agent)
         if base not in AGENTS and values:

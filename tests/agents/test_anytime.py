@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -57,9 +58,15 @@ def test_the_command_goes_on_in_its_default_folder_and_seconds_end_a_run(tmp_pat
     command("search", "ghz3", "--steps", 500, cwd=tmp_path)
     done = command("search", "ghz3", "--seconds", 0.5, cwd=tmp_path)
     assert "resumed at step 500" in done.stderr
-    (row,) = pd.read_parquet(next(tmp_path.glob("results/search/*/summary.parquet"))).itertuples()
+    (row,) = pd.read_parquet(
+        tmp_path / Path(done.stdout.split()[-1]).with_name("summary.parquet")
+    ).itertuples()
     assert row.seconds >= 0.5
     assert 0 < row.cpu_seconds <= 1.1 * row.seconds
+    shorter = command(
+        "search", "ghz3", "--seconds", 0.1, "--out", Path(done.stdout.split()[-1]).parent, cwd=tmp_path
+    )
+    assert "has gone past this budget" in shorter.stderr
 
 
 def test_a_run_records_each_improvement_of_its_best_circuit(tmp_path):
@@ -82,7 +89,7 @@ def test_a3c_counts_its_workers_cpu_time(tmp_path):
 
 @pytest.mark.parametrize(
     ("agent", "tags"),
-    [("ppo", {"loss", "kl"}), ("tppo", {"loss", "kl"}), ("dqn", {"loss"}), ("a3c", {"loss"})],
+    [("ppo", {"loss", "approx_kl"}), ("tppo", {"loss", "approx_kl"}), ("dqn", {"loss"}), ("a3c", {"loss"})],
 )
 def test_tensorboard_reads_the_curves(tmp_path, agent, tags):
     summary = kept(tmp_path, agent, 1500)[0]

@@ -9,9 +9,8 @@ import time
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from searching import records, search, settings_of
+from searching import AGENTS, records, search, settings_of
 
-from qarena.config.agents import AGENTS
 from qarena.errors import QarenaError
 from qarena.runs import search as runs
 from qarena.runs.checkpointer import Interrupted

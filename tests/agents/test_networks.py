@@ -45,6 +45,29 @@ def test_the_compiled_encoder_equals_pytorchs_with_its_gradient(angles):
         torch.testing.assert_close(dense_gradient(ours), theirs.grad, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["ppo", "dqn", "dueling-dqn"])
+def test_acting_without_a_gradient_gives_what_training_sees(name):
+    agent = agent_on("h2", name, **{} if name == "ppo" else {"learning_starts": 0})
+    for _ in range(3):
+        agent.advance()
+    model, observations = agent.model, torch.as_tensor(agent.model._last_obs)
+    network = (lambda seen: model.policy(seen, deterministic=True)) if name == "ppo" else model.q_net
+    with torch.no_grad():
+        acted = network(observations)
+    torch.testing.assert_close(acted, network(observations))
+
+
+def test_actions_are_drawn_with_the_policys_chances():
+    model = agent_on("vqsd2", "ppo").model
+    model.policy.action_net.bias.data.copy_(torch.arange(8.0) / 3)
+    observations = np.tile(model.env.reset()[:1], (40_000, 1))
+    observations[:, -1] = 0
+    with torch.no_grad():
+        shares = np.bincount(model.policy(torch.as_tensor(observations))[0], minlength=8) / 40_000
+    np.testing.assert_allclose(shares, model.policy.action_chances(observations[:1])[0], atol=0.01)
+    assert shares[-1] == 0
+
+
 def test_adam_on_rows_follows_adam_on_the_whole_table():
     torch.manual_seed(0)
     rng, table, bias = np.random.default_rng(0), Table(40, 8).weight, torch.nn.Parameter(torch.zeros(8))

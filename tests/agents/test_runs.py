@@ -4,10 +4,9 @@ import pytest
 import torch
 from judges import cost_of, depolarizing, size_of
 from qiskit import qasm3
-from searching import LEARNERS, search
+from searching import AGENTS, LEARNERS, search
 
 from qarena.agents.ledger import Ledger
-from qarena.config.agents import AGENTS
 from qarena.errors import InputError
 from qarena.experiment import Experiment
 from qarena.simulation.gates import RY, Circuit, Gate, as_array

@@ -23,7 +23,9 @@ def test_a_resolved_config_gives_the_same_runs_again(config_of, name):
 
 def test_the_default_gives_every_agent_the_same_budget_on_the_papers_small_tasks(config_of):
     experiment = Experiment.parse(config_of())
-    assert experiment.agents == list(AGENTS)
+    assert experiment.agents == [
+        agent for agent in AGENTS if agent != "grow"
+    ]  # it does not serve these tasks
     assert experiment.conditions == [(t, "none") for t in ("ghz3", "vqsd2", "vqc3", "h2")] + [("h2", "paper")]
     assert len({(*run[:2], experiment.run(*run).steps) for run in experiment.runs}) == 5
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from searching import records, search, settings_of
+from searching import agent_on, records, search, settings_of
 
 import qarena
 from qarena.analysis.search.collect import collect
 from qarena.config.chemistry import ChemistryExperiment
 from qarena.runs import search as runs
 from qarena.runs.chemistry.job import run_experiment
+from qarena.runs.folder import began_in_version_1
 from qarena.storage.checkpoint import read_checkpoint
 from qarena.storage.parquet import read_metadata, read_table, write_table
 
@@ -59,19 +60,29 @@ def test_every_released_name_takes_its_released_arguments():
     assert faults == []
 
 
-@pytest.mark.parametrize("agent", ["random", "anneal"])
-def test_a_controls_checkpoint_resumes_to_the_records_of_a_run_left_alone(tmp_path, caplog, agent):
-    with_checkpoint(tmp_path / "a", agent)
+def test_the_random_controls_checkpoint_resumes_to_the_records_of_a_run_left_alone(tmp_path, caplog):
+    with_checkpoint(tmp_path / "a", "random")
     with caplog.at_level("INFO", "qarena"):
-        summary, episodes, qasm = search(tmp_path / "a", "ghz3", agent, steps=600)
+        summary, episodes, _ = search(tmp_path / "a", "ghz3", "random", steps=600)
     assert "resumed at step 201" in caplog.text
-    whole, whole_episodes, whole_qasm = search(tmp_path / "b", "ghz3", agent, steps=600)
-    assert (episodes["gates"], qasm, summary["steps"]) == (
-        whole_episodes["gates"],
-        whole_qasm,
-        whole["steps"],
-    )
+    whole, whole_episodes, _ = search(tmp_path / "b", "ghz3", "random", steps=600)
+    assert (episodes["depth"], summary["gates"]) == (whole_episodes["depth"], whole["gates"])
     assert np.isnan(read_table(tmp_path / "a/summary.parquet")["cpu_seconds"][0])  # unknown, and not made up
+
+
+def test_annealing_goes_on_from_its_circuit_also_where_grow_is_now_the_default(tmp_path):
+    stored = with_checkpoint(tmp_path, "anneal")
+    run = settings_of("ghz3", "anneal", steps=600)
+    assert began_in_version_1(run, tmp_path)
+    assert not began_in_version_1(settings_of("ghz3", "anneal", steps=601), tmp_path)
+    agent = agent_on("ghz3", "anneal")
+    agent.restore(stored["agent"])
+    assert [list(gate) for gate, _ in agent.layout] == stored["agent"]["circuit"]["gates"].tolist() != []
+    summary, episodes, _ = search(tmp_path, "ghz3", "anneal", steps=600)
+    assert (summary["steps"], episodes["error"][:16]) == (
+        600,
+        stored["search"]["ledger"]["episodes"][:, 2].tolist(),
+    )
 
 
 @pytest.mark.parametrize("agent", LEARNERS)

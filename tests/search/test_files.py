@@ -130,7 +130,7 @@ def test_a_labelled_table_as_spreadsheets_save_it(saved):
         ("s.csv", "real,imag\n0.6,0\n(0.8),0\n", "line 3"),
         ("d.csv", "x,y,label\nn/a,1,a\n2,1,b\n3,1,a\n4,1,b\n5,1,a\n", "line 2, column x"),
         ("h.txt", f"1 {'Z' * 30}\n", "30 qubits, and the limit is 20"),
-        ("h.txt", f"1 {'X' * 17}\n", "give a lower bound"),
+        ("h.txt", f"1 {'X' * 21}\n", "21 qubits, and the limit is 20"),
         ("s.txt", "0.6\n0.8\n0\n", "has size 3"),
         ("s.txt", "0.6\nx\n", "line 2: 'x' is not a finite number"),
         ("s.txt", "00 0.6\n01 0\n10 0\n11 0.8\n", "remove a column of labels"),

@@ -1,10 +1,15 @@
 """`a2c`: the synchronous advantage actor-critic."""
 
-from typing import Any
-
 from stable_baselines3 import A2C
 
-from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, chosen, loss_options
+from qarena.agents.actor_critic import (
+    MaskedActorCritic,
+    backpropagate,
+    chosen,
+    loss_options,
+    loss_settings,
+    record,
+)
 from qarena.agents.learner import Learner
 from qarena.agents.search import Search
 from qarena.config.agents import ActorCriticSettings
@@ -12,22 +17,19 @@ from qarena.config.agents import ActorCriticSettings
 
 class MaskedA2C(A2C):
     policy: MaskedActorCritic  # type: ignore[assignment]
-    clips_rows = True
-
-    def __init__(self, *arguments: Any, settings: ActorCriticSettings, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.settings = settings
+    sees_rows = True
 
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         rollout = next(self.rollout_buffer.get())
+        advantages = rollout.advantages
+        if self.normalize_advantage:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         logs, values = self.policy.log_probabilities_and_values(rollout.observations)
-        objective = chosen(logs, rollout.actions) * rollout.advantages
-        for name, loss in backpropagate(
-            self.policy, objective, logs, values, rollout.returns, self.settings
-        ).items():
-            self.logger.record(name, loss)
+        objective = chosen(logs, rollout.actions) * advantages
+        losses = backpropagate(self.policy, objective, logs, values, rollout.returns, loss_settings(self))
         self.policy.optimizer.step()
+        record(self, losses.figures() | {"train/policy_loss": -losses.gain.item()})
 
 
 class A2CAgent(Learner):
@@ -40,7 +42,6 @@ class A2CAgent(Learner):
             MaskedA2C,
             MaskedActorCritic,
             stride=stride,
-            settings=settings,
             use_rms_prop=False,
             **loss_options(settings),
         )

@@ -74,6 +74,7 @@ class Worker:
     def __init__(self, assignment: Assignment) -> None:
         configure_torch()
         torch.manual_seed(assignment.seed)
+        np.random.seed(assignment.seed)
         self.assignment = assignment
         self.outbox = Outbox()
         self.search = Search(assignment.task, self.outbox, seed=assignment.seed)
@@ -104,7 +105,7 @@ class Worker:
         losses = backpropagate(
             self.local, chosen(logs, torch.cat(taken)) * advantages, logs, values, returns, settings
         )
-        self.losses = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
+        self.losses = losses.figures()
         steps, self.outbox.pending = self.outbox.pending, []
         return steps
 

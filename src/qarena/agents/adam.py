@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from stable_baselines3.common.policies import BasePolicy
 
 from qarena.agents.tables import row_gradient, track_rows
 from qarena.simulation.compiled import entry_point, inner
 
+_LEFT_TO_PYTORCH = "weight_decay", "amsgrad", "maximize"
+
 
 class RowAdam(torch.optim.Adam):
-    """Adam. On a CPU it is one compiled call a weight, and updates only those rows of a `Table` that have a
-    gradient.
+    """Adam. On a CPU it is compiled, and updates only those rows of a `Table` that have a gradient.
 
     PyTorch's own clipping cannot see those rows, so use `clip_gradient`.
     """
@@ -48,10 +50,11 @@ class RowAdam(torch.optim.Adam):
         for gradient in self._row_gradients:
             gradient.clear()
 
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        if not self.weights[0].is_cpu:
-            super().step()
-            return
+    def step(self, closure: Any = None) -> Any:
+        unusual = any(group[key] for group in self.param_groups for key in _LEFT_TO_PYTORCH)
+        if unusual or closure or not self.weights[0].is_cpu:
+            self.release_tables()
+            return super().step(closure)
         for group in self.param_groups:
             rates = float(group["lr"]), group["betas"][0], group["betas"][1], group["eps"]
             for weight in group["params"]:
@@ -68,8 +71,14 @@ class RowAdam(torch.optim.Adam):
                     )
                 _row_step(flat, means, squares, step, row_steps, gradient.values, gradient.rows, *rates)
                 gradient.clear()
+        return None
 
     step.hooked = True  # type: ignore[attr-defined]  # the profiler's hook takes as long as the step
+
+    def release_tables(self) -> None:
+        """From now on, give the tables a dense gradient like any other weight's."""
+        while self._row_gradients:
+            self._row_gradients.pop().release()
 
     def moments(self, weight: torch.Tensor) -> dict[str, torch.Tensor]:
         """A weight's state, made if it is not there yet."""
@@ -97,6 +106,19 @@ class RowAdam(torch.optim.Adam):
             )
             self._arrays[address] = tuple(part.detach().view(-1).numpy() for part in parts)
         return self._arrays[address]
+
+
+class RowPolicy(BasePolicy):
+    """A base for a policy whose optimiser may be a `RowAdam`."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "optimizer" and isinstance(replaced := vars(self).get(name), RowAdam):
+            replaced.release_tables()
+        super().__setattr__(name, value)
+
+    def set_training_mode(self, mode: bool) -> None:
+        if mode != self.training:  # it walks every layer, before each rollout
+            super().set_training_mode(mode)
 
 
 def clip_gradient(weights: list[torch.Tensor], max_norm: float) -> None:
@@ -165,9 +187,8 @@ def _row_step(
     for place, row in enumerate(rows):
         start, idle = np.uint64(row) * width, max(step[0] - 1 - row_steps[row], 0.0)
         if idle:
-            middle = row_steps[row] + min(
-                (idle + 1) / 2, 1 / (1 - decay)
-            )  # where the missed moves are centred
+            # The step on which the missed moves are centred.
+            middle = row_steps[row] + min((idle + 1) / 2, 1 / (1 - decay))
             keep1, keep2 = single(math.exp(log1 * idle)), single(math.exp(log2 * idle))
             moves = decay * (1 - math.exp((log1 - log2 / 2) * idle)) / (1 - decay)
             missed = single(rate * _correction(middle, log1, log2) * moves)

@@ -35,7 +35,6 @@ class AnnealAgent(Agent):
         """Behind the start circuit."""
         self.gate_cost = settings.gate_cost
         self.has_succeeded = False
-        self._start = [Gate(*row) for row in task.start.gates.tolist()]
         self._sizes = {kind: task.gates_in(kind) for kind in task.kinds}
 
     def advance(self) -> None:
@@ -46,9 +45,9 @@ class AnnealAgent(Agent):
             self.gate_cost = max(self.gate_cost / 2, settings.gate_cost / 8)
         temperature = self.gate_cost * settings.hot * (settings.cold / settings.hot) ** phase
         layout = self.neighbour()
-        gates, start = [gate for gate, _ in layout], len(self._start)
+        gates, start = [gate for gate, _ in layout], len(self.task.start)
         angles = self.current.circuit.angles[:start].tolist() + [angle for _, angle in layout]
-        candidate = self.search.evaluate(self._start + gates, angles)
+        candidate = self.search.evaluate(gates, angles)
         self.has_succeeded |= candidate.measured_error <= self.task.threshold
         rise = self.objective(candidate) - self.objective(self.current)
         if rise <= 0 or self.random.random() < math.exp(-rise / temperature):
@@ -80,7 +79,7 @@ class AnnealAgent(Agent):
                     layout.insert(position, (self._gate(), 0.0))
                 elif edit == "move":
                     layout.insert(self.random.randint(0, len(layout)), removed)
-            size = len(self._start) + sum([self._sizes[gate.kind] for gate, _ in layout])
+            size = len(self.task.start) + sum([self._sizes[gate.kind] for gate, _ in layout])
             if size <= self.task.max_gates and layout != self.layout:
                 return layout
 
@@ -102,7 +101,7 @@ class AnnealAgent(Agent):
         self.current = Evaluation(circuit, *state["errors"])
         self.layout = [
             (Gate(*g), a) for g, a in zip(circuit.gates.tolist(), circuit.angles.tolist(), strict=True)
-        ][len(self._start) :]
+        ][len(self.task.start) :]
 
     def _gate(self) -> Gate:
         wide = self.pairs and (self.random.random() < 0.6 or not self.singles)

@@ -29,8 +29,7 @@ class Agent(ABC):
 
         While that stays, a run can be extended.
         """
-        ledger = self.search.ledger
-        return [ledger.step_budget, ledger.episode_budget, ledger.time_budget]
+        return self.search.ledger.budget
 
     def state(self) -> dict[str, Any] | None:
         """Arrays, tensors and JSON values for `restore`. With None, a killed run starts again.

@@ -1,5 +1,6 @@
 """`dqn` (Mnih et al. 2015): replay, a target network and a Huber loss. The other value agents extend it."""
 
+import functools
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,8 +10,10 @@ from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch.nn import functional
 
+from qarena.agents.adam import RowPolicy
 from qarena.agents.base import Agent
-from qarena.agents.encoder import masked
+from qarena.agents.encoder import masked, masked_array
+from qarena.agents.inference import Layers, is_inference
 from qarena.agents.learner import Learner
 from qarena.agents.replay import Batch, UniformReplay
 from qarena.agents.search import Search
@@ -20,16 +23,19 @@ from qarena.config.agents import ValueSettings
 class MaskedQNetwork(QNetwork):
     """An illegal action has no chance in any maximum: neither in the greedy choice nor in a target."""
 
+    @functools.cached_property
+    def _layers(self) -> Layers:
+        return Layers()
+
     def forward(self, obs: Any) -> torch.Tensor:
+        if is_inference(obs):
+            scores = self._layers(self.q_net, self.features_extractor(obs).numpy())
+            return torch.from_numpy(masked_array(scores, obs.numpy()))
         return masked(self.q_net(self.features_extractor(obs)), obs)
 
 
-class MaskedQPolicy(DQNPolicy):
+class MaskedQPolicy(RowPolicy, DQNPolicy):
     network_class: ClassVar[type[QNetwork]] = MaskedQNetwork
-
-    def set_training_mode(self, mode: bool) -> None:
-        if mode != self.training:
-            super().set_training_mode(mode)
 
     def make_q_net(self) -> QNetwork:
         return self.network_class(**self._update_features_extractor(self.net_args)).to(self.device)
@@ -37,6 +43,7 @@ class MaskedQPolicy(DQNPolicy):
 
 class MaskedDQN(DQN):
     replay_buffer: UniformReplay
+    sees_rows = True
 
     def next_values(self, observations: torch.Tensor) -> torch.Tensor:
         return self.q_net_target(observations).max(dim=1).values
@@ -57,7 +64,7 @@ class MaskedDQN(DQN):
             loss.backward()
             self.policy.optimizer.step()
             self.replay_buffer.note_errors(indices, errors)
-        self.logger.record("train/loss", loss.detach())
+        self.logger.record("train/loss", loss.item())
         self.logger.record("train/epsilon", self.epsilon)
 
     @property

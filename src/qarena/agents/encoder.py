@@ -9,6 +9,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
+from qarena.agents.inference import is_inference
 from qarena.agents.search import RecordedEnv
 from qarena.agents.tables import Table, add_rows, row_gradient
 from qarena.simulation.compiled import entry_point, inner
@@ -46,6 +47,11 @@ def masked(scores: torch.Tensor, observations: torch.Tensor) -> torch.Tensor:
     return torch.where(observations[:, -scores.shape[1] :].bool(), scores, ILLEGAL)
 
 
+def masked_array(scores: np.ndarray, observations: np.ndarray) -> np.ndarray:
+    """`masked`, in NumPy."""
+    return np.where(observations[:, -scores.shape[1] :], scores, np.float32(ILLEGAL))
+
+
 class CellEncoder(BaseFeaturesExtractor):
     """A dense layer on the circuit tensor, computed as the sum of one weight row for each set cell."""
 
@@ -64,13 +70,13 @@ class CellEncoder(BaseFeaturesExtractor):
         return super().__getstate__() | {"_address": 0, "_arrays": ()}
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        """On a CPU, PyTorch's calls would take longer than their work, so one compiled call stands in for
-        them.
-        """
-        if observations.is_cpu and not torch.is_grad_enabled():
+        """On a CPU, one compiled call stands in for PyTorch's, which take longer than their work."""
+        if is_inference(observations):
             return torch.from_numpy(self._compiled(observations.numpy()))
         if observations.is_cpu and row_gradient(self.cells.weight):
-            return _Compiled.apply(self.error.weight, self.error.bias, self, observations.numpy())
+            return _Compiled.apply(
+                self.cells.weight, self.error.weight, self.error.bias, self, observations.numpy()
+            )
         return self.on_any_device(observations)
 
     def on_any_device(self, observations: torch.Tensor) -> torch.Tensor:
@@ -106,7 +112,9 @@ class _Compiled(torch.autograd.Function):
     """The compiled layer, with the tables' gradient going to their tracked rows."""
 
     @staticmethod
-    def forward(context: Any, weight: Any, bias: Any, encoder: CellEncoder, observations: np.ndarray) -> Any:
+    def forward(
+        context: Any, table: Any, weight: Any, bias: Any, encoder: CellEncoder, observations: np.ndarray
+    ) -> Any:
         output = encoder._compiled(observations)
         context.saved = encoder, observations, output
         return torch.from_numpy(output)
@@ -125,9 +133,9 @@ class _Compiled(torch.autograd.Function):
         )
         slopes, weight_slopes, bias_slopes = _backward(*arguments)
         for table, weights_at in ((encoder.cells, 0), (encoder.angles, gates)):
-            if table is not None and (gradient := row_gradient(table.weight)):
+            if table is not None and table.weight.requires_grad and (gradient := row_gradient(table.weight)):
                 gradient.add(observations, gates, weights_at, slopes)
-        return torch.from_numpy(weight_slopes), torch.from_numpy(bias_slopes), None, None
+        return None, torch.from_numpy(weight_slopes), torch.from_numpy(bias_slopes), None, None
 
 
 @entry_point

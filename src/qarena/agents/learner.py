@@ -85,8 +85,8 @@ class Learner(Agent):
         search = self.search
         self.stride = stride
         network = network_options(search.task, self.settings)
-        if "max_grad_norm" not in options or getattr(algorithm, "clips_rows", False):
-            network["optimizer_class"] = RowAdam  # the library's own clipping would miss the tables' rows
+        if getattr(algorithm, "sees_rows", False):  # the library's own clipping would miss the tables' rows
+            network["optimizer_class"] = RowAdam
         self.model = algorithm(
             policy,
             MaskedVecEnv(search, self.environments),
@@ -97,6 +97,7 @@ class Learner(Agent):
             device=search.device,
             **options,
         )
+        self._training = Training(self.model, search.scalars, self.counters)
 
     def advance(self) -> None:
         self._training.learn(self.stride)
@@ -122,6 +123,7 @@ class Learner(Agent):
 
     @functools.cached_property
     def _training(self) -> Training:
+        """For a subclass that makes its model without `build`."""
         return Training(self.model, self.search.scalars, self.counters)
 
     def _from_version_1(self, state: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The budget of a run, and what was found with it."""
 
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,11 @@ class Improvement(NamedTuple):
 
 
 class Ledger:
+    watch: Callable[[], None] | None = None
+    """The run's, called before each step."""
+    overtime: Callable[[], bool] | None = None
+    """The run's: whether a step past the budget may go on, uncounted."""
+
     def __init__(
         self,
         threshold: float,
@@ -58,12 +64,15 @@ class Ledger:
         """
         self.improvements: list[Improvement] = []
         self.first_success: int | None = None
-        self.watch: Callable[[], None] = lambda: None
-        """The run's, called before each step."""
-        self.overtime: Callable[[], bool] = lambda: False
-        """The run's: whether a step past the budget may go on, uncounted."""
         self._episodes_ended = 0.0
         self.start_clock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"watch": None, "overtime": None}
+
+    @property
+    def budget(self) -> list[float | None]:
+        return [self.step_budget, self.episode_budget, self.time_budget]
 
     def start_clock(self, seconds: float = 0.0, cpu_seconds: float = 0.0) -> None:
         self._started = time.perf_counter() - seconds, time.process_time() - cpu_seconds
@@ -71,6 +80,13 @@ class Ledger:
 
     def stop_clock(self) -> None:
         self._stopped = self.seconds, self.cpu_seconds
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that is not the search's."""
+        self.stop_clock()
+        yield
+        self.start_clock(self.seconds, self.cpu_seconds)
 
     def add_cpu_seconds(self, seconds: float) -> None:
         """Count the work of an agent's other processes."""
@@ -98,10 +114,11 @@ class Ledger:
 
     def admit(self) -> bool:
         """Whether the next step counts. Past the budget and its overtime, it raises `BudgetSpent`."""
-        self.watch()
+        if self.watch:
+            self.watch()
         if self.progress < 1:
             return True
-        if self.overtime():
+        if self.overtime and self.overtime():
             return False
         raise BudgetSpent
 
@@ -124,7 +141,7 @@ class Ledger:
         """Whether a circuit would be the best so far. Only a success needs its size."""
         if self.best is None:
             return True
-        if max(error, self.best.error) > self._threshold:
+        if error > self._threshold or self.best.error > self._threshold:
             return error < self.best.error
         key = self.objective.key
         return (key(Size(*size)), error) < (key(self.best.circuit.size), self.best.error)
@@ -148,10 +165,10 @@ class Ledger:
     def restore(self, state: dict[str, Any]) -> None:
         self.steps, self.first_success, self._episodes_ended, seconds = state["counts"]
         self.episodes = [Episode(*row) for row in state["episodes"].tolist()]
-        # Version 1 knew neither the CPU time nor when its best circuit was found, only by when.
+        self.best = state["best"] and Evaluation(Circuit.from_state(state["best"][0]), *state["best"][1:])
+        # Version 1 knew neither the CPU time nor when its best circuit was found.
+        unknown = [[np.nan] * 3 + [self.best.error, *self.best.circuit.size]] if self.best else []
+        self.improvements = [
+            Improvement(*row) for row in np.array(state.get("improvements", unknown)).tolist()
+        ]
         self.start_clock(seconds, state.get("cpu_seconds", np.nan))
-        self.best, self.improvements = None, []
-        if state["best"]:
-            self.offer(Evaluation(Circuit.from_state(state["best"][0]), *state["best"][1:]))
-        if "improvements" in state:
-            self.improvements = [Improvement(*row) for row in state["improvements"].tolist()]

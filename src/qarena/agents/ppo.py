@@ -1,14 +1,26 @@
 """`ppo` (Schulman et al. 2017): sb3-contrib's MaskablePPO, whose probability ratio is clipped."""
 
 import torch
+from sb3_contrib import MaskablePPO
 
 from qarena.agents.actor_critic import chosen
+from qarena.agents.adam import RowAdam
 from qarena.agents.proximal import Minibatch, Proximal, ProximalLearner
 from qarena.agents.search import Search
 from qarena.config.agents import PPOSettings
 
 
 class ClippedPPO(Proximal):
+    def train(self) -> None:
+        if self.target_kl is None and self.clip_range_vf is None:
+            super().train()
+            return
+        if isinstance(
+            self.policy.optimizer, RowAdam
+        ):  # a subclass has set an option that only the library has
+            self.policy.optimizer.release_tables()
+        MaskablePPO.train(self)
+
     def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
         ratio = (chosen(logs, batch.actions) - batch.old_chosen).exp()
         # The paper's minimum: past the clip, on the side that the advantage favours, the ratio gains nothing.
@@ -23,4 +35,4 @@ class PPOAgent(ProximalLearner):
 
     def __init__(self, search: Search, settings: PPOSettings) -> None:
         super().__init__(search, settings)
-        self.build_proximal(ClippedPPO, settings=settings, clip_range=settings.clip)
+        self.build_proximal(ClippedPPO, clip_range=settings.clip)

@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import torch
 from sb3_contrib import MaskablePPO
 
-from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, divergence, loss_options
+from qarena.agents.actor_critic import (
+    MaskedActorCritic,
+    backpropagate,
+    chosen,
+    divergence,
+    loss_options,
+    loss_settings,
+    record,
+)
 from qarena.agents.learner import Learner
 from qarena.config.agents import ProximalSettings
 
@@ -28,12 +36,8 @@ class Proximal(MaskablePPO):
 
     policy: MaskedActorCritic
     batch_size: int
-    clips_rows = True
-    """So `RowAdam` can serve it."""
-
-    def __init__(self, *arguments: Any, settings: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.settings = settings
+    sees_rows = True
+    """Its clipping includes the rows that a `RowAdam` tracks."""
 
     @abstractmethod
     def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
@@ -53,16 +57,25 @@ class Proximal(MaskablePPO):
             rollout.old_log_prob,
             old_logs,
         )
+        settings = loss_settings(self)
         for _ in range(self.n_epochs):
             for batch in self._minibatches(whole):
                 logs, values = self.policy.log_probabilities_and_values(batch.observations)
                 losses = backpropagate(
-                    self.policy, self.objective(logs, batch), logs, values, batch.returns, self.settings
+                    self.policy, self.objective(logs, batch), logs, values, batch.returns, settings
                 )
                 self.policy.optimizer.step()
-        losses["train/kl"] = divergence(batch.old_logs, logs.detach()).mean()
-        for name, value in losses.items():
-            self.logger.record(name, value)
+        self._n_updates += self.n_epochs
+        record(self, losses.figures() | self._drift(logs.detach(), batch))
+
+    def _drift(self, logs: torch.Tensor, batch: Minibatch) -> dict[str, float]:
+        """How far the policy has moved, on the last minibatch."""
+        ratio = (chosen(logs, batch.actions) - batch.old_chosen).exp()
+        clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+        return {
+            "train/approx_kl": divergence(batch.old_logs, logs).mean().item(),
+            "train/clip_fraction": ((ratio - 1).abs() > clip).float().mean().item(),
+        }
 
     def _minibatches(self, whole: Minibatch) -> Iterator[Minibatch]:
         order = torch.randperm(len(whole.actions), device=self.device).view(-1, self.batch_size)

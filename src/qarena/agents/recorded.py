@@ -24,6 +24,10 @@ class RecordedEnv(gym.Wrapper):
         """The episode's so far."""
         return self.circuit_env.episodes.returns[0]
 
+    @reward.setter
+    def reward(self, total: float) -> None:
+        self.circuit_env.episodes.returns[0] = total
+
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         counts = self._ledger.admit()
         outcome = self.circuit_env.step(action)
@@ -46,16 +50,25 @@ class RecordedVectorEnv(CircuitSearchVectorEnv):
         self, actions: np.ndarray, angles: np.ndarray | None
     ) -> tuple[np.ndarray, list[float], list[bool]]:
         outcome = super().advance(actions, angles)
-        for index, (action, ended) in enumerate(zip(actions.tolist(), outcome[2], strict=True)):
-            if action != IDLE and self._ledger.admit():
-                _record(self._ledger, self.episodes, index, ended=ended)
+        ledger, episodes = self._ledger, self.episodes
+        steps = zip(
+            actions.tolist(),
+            outcome[2],
+            episodes.circuits.errors.tolist(),
+            episodes.sizes.tolist(),
+            strict=True,
+        )
+        for index, (action, ended, error, size) in enumerate(steps):
+            if action == IDLE or not ledger.admit():
+                continue
+            if ended or ledger.is_best(error, size):
+                _record(ledger, episodes, index, ended=ended)
+            else:
+                ledger.steps += 1  # most steps, for which copying the circuit would be most of the work
         return outcome
 
 
 def _record(ledger: Ledger, episodes: Episodes, index: int, *, ended: bool) -> None:
-    if not ended and not ledger.is_best(episodes.circuits.errors.item(index), episodes.sizes[index]):
-        ledger.steps += 1  # most steps, for which copying the circuit would be most of the work
-        return
     evaluation = episodes.evaluation(index)
     ledger.record(evaluation)
     if ended:

@@ -74,9 +74,8 @@ class Search:
         ledger, task = self.ledger, self.task
         ended = ledger.episodes[-1].total_steps if ledger.episodes else 0
         if not self._episodes and ledger.best and ledger.steps - ended >= task.max_gates:
-            ledger.end_episode(
-                ledger.best, task.max_gates, 0.0
-            )  # or a budget in episodes would never be spent
+            # Or a budget in episodes would never be spent.
+            ledger.end_episode(ledger.best, task.max_gates, 0.0)
         counts = ledger.admit()
         circuit = task.after_start(gates, angles)
         added = circuit.gates[len(task.start) :].tolist()
@@ -91,6 +90,7 @@ class Search:
     def state(self) -> dict[str, Any]:
         return {
             "ledger": self.ledger.state(),
+            "device": self.used_device,
             "rng": self.rng.bit_generator.state,
             "curriculum": self.curriculum.state(),
             "environments": [[episodes.state(i), episodes.returns[i]] for episodes, i in self._episodes],
@@ -98,6 +98,9 @@ class Search:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.ledger.restore(state["ledger"])
+        earlier = state.get("device", self.used_device)
+        both = ", ".join(sorted({*earlier.split(", "), self.used_device}))
+        self.used_device = earlier if self.finished else both
         self.rng.bit_generator.state = state["rng"]
         self.curriculum.restore(state["curriculum"])
         for (episodes, index), (circuit, reward) in zip(self._episodes, state["environments"], strict=False):

@@ -42,6 +42,14 @@ class RowGradient:
             bags, length, weights_at, slopes, self._values, self._places, self._rows, self._count
         )
 
+    def release(self) -> None:
+        """Hand what there is to the table's `grad`, and stop tracking."""
+        table = self._table
+        if self._count:
+            dense = torch.zeros_like(table) if table.grad is None else table.grad
+            table.grad = dense.index_add_(0, torch.from_numpy(self.rows), torch.from_numpy(self.values))
+        _GRADIENTS.pop(id(table), None)
+
     def clear(self) -> None:
         self._places[self.rows], self._count = -1, 0
 

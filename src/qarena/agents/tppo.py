@@ -1,5 +1,7 @@
 """`tppo`: truly proximal policy optimisation (Wang, He and Tan 2020)."""
 
+from typing import Any
+
 import torch
 
 from qarena.agents.actor_critic import chosen, divergence
@@ -23,6 +25,10 @@ def rollback_objective(
 
 
 class TrulyPPO(Proximal):
+    def __init__(self, *arguments: Any, settings: TPPOSettings, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.settings = settings
+
     def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
         return rollback_objective(logs, batch.old_logs, batch.actions, batch.advantages, self.settings)
 

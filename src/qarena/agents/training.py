@@ -39,7 +39,8 @@ class Training:
         self, model: BaseAlgorithm, scalars: dict[str, float], counters: Sequence[str] = COUNTERS
     ) -> None:
         self.model, self._counters = model, counters
-        model.set_logger(_Scalars(scalars))
+        if not model._custom_logger:
+            model.set_logger(_Scalars(scalars))
 
     def learn(self, steps: int, between_rollouts: Callable[[], None] = lambda: None) -> None:
         """Go on for that many steps, rounded up to whole rollouts. Between two, `state` is whole."""
@@ -101,6 +102,7 @@ class _Scalars(Logger):
         self._scalars = scalars
 
     def record(self, key: str, value: Any, exclude: Any = None) -> None:
+        super().record(key, value, exclude)
         if key.startswith("train/") and not exclude:
             self._scalars[key] = value
 

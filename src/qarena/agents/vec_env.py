@@ -14,21 +14,23 @@ class MaskedVecEnv(VecEnv):
     """Each observation is the list of cells and then the action mask, as with `WithMask`."""
 
     def __init__(self, search: Search, count: int) -> None:
-        self.envs = envs = search.make_vec(count, observation="cells", autoreset_mode=AutoresetMode.DISABLED)
+        self.vector = envs = search.make_vec(
+            count, observation="cells", autoreset_mode=AutoresetMode.DISABLED
+        )
         actions = envs.single_action_space
         super().__init__(
             count, with_mask_space(envs.single_observation_space, envs.action_masks().shape[1]), actions
         )
 
     def reset(self) -> np.ndarray:
-        return self._with_masks(self.envs.reset()[0])
+        return self._with_masks(self.vector.reset()[0])
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
-        episodes = self.envs.episodes
-        cells, rewards, ended = self.envs.advance(episodes.checked(self._actions), None)
+        episodes = self.vector.episodes
+        cells, rewards, ended = self.vector.advance(episodes.checked(self._actions), None)
         observations = self._with_masks(cells)
         infos: list[dict] = [{} for _ in ended]
         if any(ended):
@@ -42,17 +44,17 @@ class MaskedVecEnv(VecEnv):
         pass
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self.vector, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self.envs, attr_name, value)
+        setattr(self.vector, attr_name, value)
 
     def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **options: Any) -> Any:
-        results = getattr(self.envs, method_name)(*arguments, **options)
+        results = getattr(self.vector, method_name)(*arguments, **options)
         return results if indices is None else [results[index] for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def _with_masks(self, cells: np.ndarray) -> np.ndarray:
-        return np.concatenate([cells, self.envs.episodes.masks], axis=1)
+        return np.concatenate([cells, self.vector.episodes.masks], axis=1)

@@ -16,8 +16,9 @@ from qarena.errors import InputError
 if TYPE_CHECKING:
     from pyscf import gto
 
-MAX_ORBITALS = 8
-"""16 qubits before tapering."""
+MAX_ORBITALS = 10
+"""20 qubits before tapering."""
+_ABELIAN = {"Dooh": "D2h", "Coov": "C2v", "SO3": "D2h"}
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,23 @@ class ActiveSpace:
 
 
 def active_space(
-    molecule: Molecule, *, electrons: int | None, orbitals: int | Sequence[int] | None, frozen_core: bool
+    molecule: Molecule,
+    *,
+    electrons: int | None,
+    orbitals: int | Sequence[int] | None,
+    frozen_core: bool,
+    symmetry: bool = False,
 ) -> ActiveSpace:
-    """Freeze the lowest orbitals until `electrons` are left, and keep `orbitals` (a count, or indices)."""
+    """Freeze the lowest orbitals until `electrons` are left, and keep `orbitals` (a count, or indices).
+
+    With `symmetry`, each orbital belongs to one representation of the largest abelian point group.
+    """
     from pyscf import ao2mo, lib, scf
 
     system = _pyscf_molecule(molecule)
+    if symmetry:
+        system.build(symmetry=True)
+        system.build(symmetry=_ABELIAN.get(system.groupname, True))
     frozen, active = choose_orbitals(molecule, system.nao, electrons, orbitals, frozen_core)
     with lib.with_omp_threads(1):  # threads would sum in any order
         field = scf.RHF(system).run(conv_tol=1e-12, conv_tol_grad=1e-9, max_cycle=200, chkfile=None)
@@ -48,7 +60,8 @@ def active_space(
             raise InputError(
                 f"Hartree-Fock does not converge for {molecule.formula}; check its geometry and unit"
             )
-        coefficients = _canonical(field.mo_coeff, field.mo_energy, field.mo_occ)
+        species = field.get_orbsym() if system.symmetry else None
+        coefficients = _canonical(np.asarray(field.mo_coeff), field.mo_energy, field.mo_occ, species)
         core, kept = coefficients[:, frozen], coefficients[:, active]
         density = 2 * core @ core.T
         coulomb, exchange = scf.hf.get_jk(system, density)
@@ -121,13 +134,19 @@ def _pyscf_molecule(molecule: Molecule) -> gto.Mole:
         raise InputError(f"PySCF has no basis {molecule.basis!r} for {molecule.formula}") from None
 
 
-def _canonical(coefficients: np.ndarray, energies: np.ndarray, occupations: np.ndarray) -> np.ndarray:
+def _canonical(
+    coefficients: np.ndarray, energies: np.ndarray, occupations: np.ndarray, species: np.ndarray | None = None
+) -> np.ndarray:
     """Fix what the eigensolver leaves open: the mixing of degenerate orbitals, and each orbital's sign."""
     coefficients = coefficients.copy()
+    species = np.zeros(len(energies)) if species is None else species
     position = np.sqrt(np.arange(1, len(coefficients) + 1))
     breaks = np.flatnonzero((abs(np.diff(energies)) > 1e-7) | (np.diff(occupations) != 0)) + 1
     for level in np.split(np.arange(len(energies)), breaks):
-        block = coefficients[:, level]
-        coefficients[:, level] = block @ np.linalg.eigh(block.T @ (position[:, None] * block))[1]
+        mixed = []
+        for kind in np.unique(species[level]):
+            block = coefficients[:, level[species[level] == kind]]
+            mixed.append(block @ np.linalg.eigh(block.T @ (position[:, None] * block))[1])
+        coefficients[:, level] = np.hstack(mixed)
     leading = (abs(coefficients) > 1e-3).argmax(axis=0)
     return coefficients * np.sign(coefficients[leading, np.arange(len(energies))])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from qarena.simulation.operators import PauliSum
@@ -22,7 +23,12 @@ class Hamiltonian:
     minimum: float
     """The lowest eigenvalue, or the user's bound on it."""
     details: dict[str, Any] = field(default_factory=dict)
-    """For a molecule: its active space, Hartree-Fock energy and penalty."""
+    """The `sector` of `Lowest`, if the minimum is exact.
+
+    For a molecule: its active space, Hartree-Fock and penalty.
+    """
+    observables: dict[str, PauliSum] = field(default_factory=dict)
+    """For fermions: `spin_squared` and `electrons`."""
 
     def to_qiskit(self) -> SparsePauliOp:
         from qiskit.quantum_info import SparsePauliOp
@@ -34,10 +40,17 @@ class Hamiltonian:
 
     def save(self, path: str | Path) -> None:
         metadata = {"minimum": self.minimum, "details": self.details}
+        metadata["observables"] = {
+            n: [o.labels, o.coefficients.tolist()] for n, o in self.observables.items()
+        }
         write_table(self.to_frame(), path, metadata=metadata)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         frame, metadata = read_table(path), read_metadata(path)
         terms = PauliSum(tuple(frame["pauli"]), frame["coefficient"].to_numpy())
-        return cls(terms, metadata["minimum"], metadata["details"])
+        stored = metadata.get("observables", {})
+        observables = {
+            name: PauliSum(tuple(labels), np.array(values)) for name, (labels, values) in stored.items()
+        }
+        return cls(terms, metadata["minimum"], metadata["details"], observables)

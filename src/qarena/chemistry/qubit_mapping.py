@@ -10,11 +10,14 @@ from qiskit_nature.second_q.circuit.library.initial_states.hartree_fock import h
 from qiskit_nature.second_q.hamiltonians import ElectronicEnergy
 from qiskit_nature.second_q.operators import FermionicOp
 from qiskit_nature.second_q.problems import ElectronicStructureProblem
+from qiskit_nature.second_q.properties import AngularMomentum
 
 from qarena.chemistry.active_space import ActiveSpace
 from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.errors import InputError
-from qarena.simulation.operators import PauliSum, lowest_eigenvalue
+from qarena.simulation.operators import PauliSum
+from qarena.simulation.spans import diagonal_of
+from qarena.simulation.spectrum import lowest_level
 
 PENALTY_MARGIN = 0.1
 """Hartree by which the penalty lifts other electron counts above the right state, at least."""
@@ -48,22 +51,38 @@ class QubitMapping:
         identity = SparsePauliOp("I" * operator.num_qubits)
         terms = pauli_sum(operator + self._space.constant * identity)
 
-        excess = [self._number(spin) - count * identity for spin, count in enumerate(self._space.electrons)]
-        miscount = (excess[0] @ excess[0] + excess[1] @ excess[1]).simplify()
-        allowed = np.flatnonzero(abs(miscount.to_matrix(sparse=True).diagonal()) < 0.5)
-        minimum = lowest_eigenvalue(terms.matrix[allowed][:, allowed])
-        undercut = minimum - lowest_eigenvalue(terms.matrix)
+        numbers = [self._number(spin) for spin in (0, 1)]
+        real_form, states = terms.real_form(), 2 * np.arange(2**terms.qubits)
+        alpha, beta = (
+            diagonal_of(pauli_sum(number).real_form(), states).round().astype(int) for number in numbers
+        )
+        allowed = (alpha == self._space.electrons[0]) & (beta == self._space.electrons[1])
+        lowest = lowest_level(real_form, np.where(allowed, 0, -1))
+        # Each spin multiplet has a state with alpha less beta 0 or 1, unless tapering has dropped it.
+        rivals = ~allowed & (np.isin(alpha - beta, (0, 1)) | (terms.qubits < 2 * self._orbitals))
+        labels = np.where(rivals, alpha * (self._orbitals + 1) + beta, -1)
+        undercut = lowest.energy - lowest_level(real_form, labels).energy if rivals.any() else 0.0
         penalty = round(undercut + PENALTY_MARGIN, 3) if undercut > 1e-7 else 0.0
         details = {
             "active_electrons": sum(self._space.electrons),
             "active_orbitals": list(self._space.orbitals),
-            "hartree_fock": float(terms.matrix[self.reference, self.reference].real),
+            "hartree_fock": diagonal_of(real_form, np.array([2 * self.reference])).item(),
             "penalty": penalty,
             "reference": self.reference,
+            "sector": lowest.sector,
         }
         if penalty:
+            excess = [
+                number - count * identity
+                for number, count in zip(numbers, self._space.electrons, strict=True)
+            ]
+            miscount = (excess[0] @ excess[0] + excess[1] @ excess[1]).simplify()
             terms = pauli_sum(operator + self._space.constant * identity + penalty * miscount)
-        return Hamiltonian(terms, minimum, details)
+        spin_squared = self._mapper.map(AngularMomentum(self._orbitals).second_q_ops()["AngularMomentum"])
+        observables = {"spin_squared": spin_squared, "electrons": numbers[0] + numbers[1]}
+        return Hamiltonian(
+            terms, lowest.energy, details, {n: pauli_sum(o) for n, o in observables.items() if o is not None}
+        )
 
     @property
     def reference(self) -> int:

@@ -23,9 +23,7 @@ _OF_JOBS = ("job_info", "job_started", "job_finished", "progress", "resources_in
 
 
 class TimeLeft:
-    """Each job counts as the mean time of its rule's finished jobs, or as that of all jobs until there is
-    one.
-    """
+    """A job counts as the mean time of its rule's finished jobs, or until there is one, of all."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

@@ -50,9 +50,9 @@ def rank(
         raise InputError(f"--out {out} is the file to rank; choose another name")
     results = read_results(file, weights, threshold, objective and check_objective(objective))
     if learners(results).empty:
-        raise InputError(f"{file}: holds only the controls random and anneal, which are not ranked")
+        raise InputError(f"{file}: holds only controls, which are not ranked")
     if len(learners(results)) < len(results):
-        print("The controls random and anneal are left out: the score is over the learners.", file=sys.stderr)
+        print("The controls are left out: the score is over the learners.", file=sys.stderr)
     if results["threshold"].isna().any():
         print("score_at_threshold is empty where no threshold is known; give --threshold.", file=sys.stderr)
 

@@ -29,7 +29,9 @@ def search(
     task: Annotated[
         str, typer.Argument(help="A built-in task, a file, or a geometry like 'H 0 0 0; H 0 0 0.74'.")
     ],
-    agent: Annotated[str, Option(help="A built-in agent, or your own as module:Class.")] = "anneal",
+    agent: Annotated[
+        str | None, Option(help="A built-in agent, or your own as module:Class. By default grow or anneal.")
+    ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     steps: Annotated[
         int | None, Option(min=1, help="The budget of optimised circuits. By default by size.")
@@ -94,43 +96,65 @@ def search(
     reward: Annotated[
         str, Option(help="auto, improvement, fidelity, or your own as module:function.")
     ] = "auto",
+    symmetry: Annotated[
+        bool | None, _option("Symmetry-adapted orbitals. By default only for grow.", "Molecule")
+    ] = None,
+    periodic: Annotated[bool | None, _option("Close the chain to a ring.", "Lattice")] = None,
+    interaction: Annotated[
+        float | None, _option("Ising's field, Heisenberg's ZZ coupling or Hubbard's U.", "Lattice")
+    ] = None,
+    particles: Annotated[
+        str | None, _option("Hubbard's electrons of each spin, like 2,1.", "Lattice")
+    ] = None,
 ) -> None:
     """Search for a short circuit, and print it beside the baselines."""
     given = {name: value for name, value in locals().items() if value is not None}
 
     from qarena.commands.search_display import perform
-    from qarena.config.tasks import TASKS, TaskSettings
+    from qarena.config.tasks import TaskSettings, built_in_task
+    from qarena.runs.choice import orbitals_for
+    from qarena.runs.folder import began_in_version_1
     from qarena.tasks.naming import task_settings
 
     import_from_here()
-    check_agent(agent)
+    check_agent(agent or "anneal")
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
     overrides = {name: value for name, value in given.items() if name in TaskSettings.model_fields}
     if active_orbitals is not None:
         overrides["active_orbitals"] = _items(active_orbitals) if "," in active_orbitals else active_orbitals
-    if backend_qubits is not None:
-        overrides["backend_qubits"] = _items(backend_qubits)
+    overrides |= {name: _items(given[name]) for name in ("backend_qubits", "particles") if name in given}
     if coupling is not None and re.search("[0-9]", coupling):
         overrides["coupling"] = [edge.split("-") for edge in _items(coupling)]
     settings = task_settings(task, overrides)
-    name = task if task in TASKS else Path(settings.file).stem if settings.file else "molecule"
+    name = task if built_in_task(task) else Path(settings.file).stem if settings.file else "molecule"
     noise_name, noise_settings = _noise(noise)
     run = RunSettings.parse(
         {
             "task": name,
             "noise": noise_name,
-            "agent": agent,
+            "agent": agent or "anneal",
             "seed": seed,
             "steps": steps,
             "seconds": seconds,
             "task_settings": settings,
             "noise_settings": noise_settings,
-            "agent_settings": full_agent_settings(agent, {}),
+            "agent_settings": full_agent_settings(agent or "anneal", {}),
             "environment": EnvironmentSettings.parse({"optimiser": optimiser, "reward": reward}),
         }
     )
-    perform(run, out, device=device, checkpoint_seconds=checkpoint_seconds, pruned=prune, compared=baselines)
+    chosen = agent is not None or began_in_version_1(run, out)
+    if orbitals := orbitals_for(task, run.agent if chosen else None, overrides):
+        run = run.model_copy(update={"task_settings": task_settings(task, orbitals | overrides)})
+    perform(
+        run,
+        out,
+        device=device,
+        checkpoint_seconds=checkpoint_seconds,
+        pruned=prune,
+        compared=baselines,
+        any_agent=not chosen,
+    )
 
 
 def _items(text: str) -> list[str]:

@@ -10,9 +10,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from qarena.agents.ledger import Ledger
 from qarena.commands.terminal import show_table
-from qarena.config.run import RunSettings
+from qarena.config.run import RunSettings, full_agent_settings
+from qarena.envs.growth.space import check_growable
 from qarena.runs.budgets import default_steps, step_budget
 from qarena.runs.checkpointer import Interrupted
+from qarena.runs.choice import check_reward_applies, default_agent
 from qarena.runs.folder import PRUNED_NAME, default_folder, prepare, write_pruned, write_unfinished
 from qarena.runs.progress import ProgressLog, best_so_far
 from qarena.runs.records import describe
@@ -21,6 +23,8 @@ from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
 
 __all__ = ["default_steps", "description", "perform"]
+
+MOST_GATES_TO_DRAW = 250
 
 
 def perform(
@@ -31,11 +35,19 @@ def perform(
     checkpoint_seconds: float,
     pruned: bool,
     compared: bool,
+    any_agent: bool = False,
 ) -> None:
+    """Search and print. With `any_agent`, the control that serves the task takes the place of the run's."""
     logger = logging.getLogger("qarena")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     task = load_task(run)
+    if any_agent:
+        agent = default_agent(task)
+        run = run.model_copy(update={"agent": agent, "agent_settings": full_agent_settings(agent, {})})
+    check_reward_applies(task, run.agent)
+    if run.agent == "grow":
+        check_growable(task)
     run = run.model_copy(update={"steps": step_budget(task, run.agent, run.steps, run.seconds)})
     folder = out or default_folder(run)
     prepare(folder, run)
@@ -44,10 +56,11 @@ def perform(
     best = _search(run, task, folder, device, checkpoint_seconds).best
     assert best is not None
     found, file = {run.agent: best}, folder / "best.qasm"
-    if shorter := write_pruned(folder, task, best, prune=pruned):
+    if shorter := write_pruned(folder, task, best, prune=pruned and run.agent != "grow"):
         found[f"{run.agent} + pruning"] = best = shorter
         file = folder / PRUNED_NAME
-    print(best.circuit.to_qiskit().draw("text", fold=110), flush=True)
+    if len(best.circuit) <= MOST_GATES_TO_DRAW:
+        print(best.circuit.to_qiskit().draw("text", fold=110), flush=True)
 
     if compared:
         from qarena.baselines.methods import baselines
@@ -72,7 +85,8 @@ def description(run: RunSettings, task: Task) -> str:
     if isinstance(task.problem, EnergyProblem):
         hamiltonian = task.problem.hamiltonian
         goal = f"within {task.threshold:g} of the minimum, {hamiltonian.minimum:.8f}"
-        if details := hamiltonian.details:
+        details = hamiltonian.details
+        if "active_orbitals" in details:
             orbitals = details["active_orbitals"]
             lines.append(
                 f"Active space: {details['active_electrons']} electrons in {len(orbitals)} orbitals "
@@ -82,7 +96,7 @@ def description(run: RunSettings, task: Task) -> str:
             goal += " Ha, which is exact within this active space"
         if details.get("penalty"):
             lines.append(
-                f"A penalty of {details['penalty']:g} Ha on other electron counts keeps this state lowest."
+                f"A penalty of {details['penalty']:g} on other electron counts keeps this state lowest."
             )
     return "\n".join([*lines, f"Goal: {goal}, with the fewest {task.objective.unit}."])
 

@@ -108,6 +108,17 @@ class AnnealSettings(Settings):
     """Steps in a cooling cycle."""
 
 
+class GrowSettings(Settings):
+    max_gates: PositiveInt = 3000
+    """The longest circuit, unless the task sets its own."""
+    width: Annotated[int, Field(ge=1, le=1024)] = 8
+    """The widest beam. Each round draws a power of two up to this."""
+    restarts: Fraction = 0.2
+    """The chance that a round starts afresh, and not from part of the present circuit."""
+    temperature: NonNegativeFloat = 0.02
+    """A longer circuit takes the present one's place by about this share."""
+
+
 class AgentEntry(NamedTuple):
     path: str
     settings: type[Settings]
@@ -125,8 +136,9 @@ AGENTS = {
     "tppo": AgentEntry("qarena.agents.tppo:TPPOAgent", TPPOSettings),
     "random": AgentEntry("qarena.agents.uniform:RandomAgent", Settings),
     "anneal": AgentEntry("qarena.agents.anneal:AnnealAgent", AnnealSettings),
+    "grow": AgentEntry("qarena.agents.grow:GrowAgent", GrowSettings),
 }
-CONTROLS = ("random", "anneal")
+CONTROLS = ("random", "anneal", "grow")
 
 
 def agent_path(name: str) -> tuple[str, str]:

@@ -36,9 +36,7 @@ class EnvironmentSettings(Settings):
     optimise_with_noise: bool | None = None
     """If false, angles are optimised without noise and scored with it. By default true below 8 qubits."""
     reward: Annotated[str, AfterValidator(_check_reward)] = "auto"
-    """`improvement` (Eq. 1), `fidelity` (Eq. 2, which `auto` takes for a target state) or your
-    `module:function`.
-    """
+    """`improvement` (Eq. 1), `fidelity` (Eq. 2; `auto` for a target state) or your `module:function`."""
     size_penalty: NonNegativeFloat | None = None
     """What a step pays for each CX or layer that it adds, or for each gate past its first. By default 0.1."""
     illegal_penalty: NonNegativeFloat = 1.0
@@ -50,7 +48,5 @@ class EnvironmentSettings(Settings):
     curriculum: CurriculumSettings = CurriculumSettings()
 
     def for_playing(self) -> Self:
-        """Without what only training needs: an episode ends at the task's own threshold, and no reward is
-        imported.
-        """
+        """Without what only training needs: the curriculum and a user's reward."""
         return self.model_copy(update={"curriculum": CurriculumSettings(kind="fixed"), "reward": "auto"})

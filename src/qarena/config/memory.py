@@ -25,9 +25,7 @@ def host_bytes() -> int:
 
 
 def check_fit(settings: dict[str, Any], shape: NetworkShape, *, host: int, gpu: int | None = None) -> None:
-    """Refuse a learner's settings by the name of the largest part, given the bytes of the host and of its
-    GPU.
-    """
+    """Refuse settings that need more bytes than the host or its GPU has, by their largest part."""
     width, workers = settings["width"], settings.get("workers", 0)
     layers = shape.paper_layers if settings["layers"] == "paper" else settings["layers"]
     buffer, rollout = settings.get("buffer_size", 0), settings.get("rollout_steps", 0)

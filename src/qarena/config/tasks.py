@@ -1,7 +1,8 @@
 """Settings of a circuit-search task, and the built-in tasks."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -19,8 +20,12 @@ from qarena.gates import GateDefinition, definitions_of, resolve_gate
 from qarena.objectives import check_objective
 
 FileKind = Literal["molecule", "fcidump", "operator", "state", "density-matrix", "classifier"]
-Kind = Literal[FileKind, "ghz", "random-density-matrix", "clusters", "teacher", "maxcut", "linear-system"]
+Lattice = Literal["ising", "heisenberg", "hubbard"]
+Kind = Literal[
+    FileKind, Lattice, "ghz", "random-density-matrix", "clusters", "teacher", "maxcut", "linear-system"
+]
 FILE_KINDS = ("molecule", "fcidump", "operator", "state", "density-matrix", "classifier")
+LATTICES = get_args(Lattice)
 ELECTRONIC_KINDS = ("molecule", "fcidump")
 
 MOLECULE_KEYS = {
@@ -32,6 +37,7 @@ MOLECULE_KEYS = {
     "frozen_core",
     "active_electrons",
     "active_orbitals",
+    "symmetry",
 }
 MAPPING_KEYS = {"mapping", "taper"}
 CIRCUIT_KEYS = {
@@ -70,7 +76,7 @@ class TaskSettings(Settings):
     """What the circuit is asked to do. For a file it is told from the name and the contents."""
     file: str | None = None
     """The user's problem: .xyz, FCIDUMP, Pauli sum, .npz, state, density matrix or labelled CSV."""
-    qubits: Annotated[int, Field(ge=2, le=16)] | None = None
+    qubits: Annotated[int, Field(ge=2, le=20)] | None = None
     """The size of a generated problem."""
     task_seed: NonNegativeInt | None = None
     """Fixes a random instance. By default it is the run's seed."""
@@ -91,10 +97,22 @@ class TaskSettings(Settings):
     """The lowest orbitals are frozen until this many electrons are left."""
     active_orbitals: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     """A count of orbitals after the frozen ones, or a list of indices from 0."""
+    symmetry: bool | None = None
+    """Adapt the orbitals to the point group, which keeps the span small for `grow`.
+
+    By default only for `grow`.
+    """
     mapping: Literal["jordan-wigner", "parity", "bravyi-kitaev"] = "jordan-wigner"
     """From fermions to qubits."""
     taper: Literal["none", "spin", "full"] = "none"
     """`spin` removes the parity mapping's two redundant qubits; `full` one for each Z2 symmetry."""
+    periodic: bool | None = None
+    """For a lattice: close the chain to a ring."""
+    interaction: float | None = None
+    """For a lattice: Ising's field (1, the critical point), Heisenberg's ZZ coupling (1) or Hubbard's U (4).
+    """
+    particles: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    """For a Hubbard chain: its electrons of each spin. By default half filling."""
     minimum: float | None = None
     """For an operator: a lower bound to take in place of the exact minimum."""
     label: str | None = None
@@ -171,6 +189,12 @@ def _molecule(
     return space | {"paper_layers": layers, "cobyla_iterations": iterations, "gamma": gamma} | more
 
 
+def _large(geometry: str, *, frozen_core: bool = False) -> dict[str, Any]:
+    """The threshold lies just inside the 1 kcal/mol of the published circuits."""
+    return {"geometry": geometry, "frozen_core": frozen_core, "symmetry": True, "threshold": 1.59e-3}
+
+
+_N2 = "N 0 0 0; N 0 0 1.098"
 _BEH2 = "H 0 0 -1.33; Be 0 0 0; H 0 0 1.33"
 _H2O = "H -0.021 -0.002 0; O 0.835 0.452 0; H 1.477 -0.273 0"
 _VQC = {
@@ -211,3 +235,20 @@ TASKS: dict[str, dict[str, Any]] = {
     "maxcut8": {"kind": "maxcut", "qubits": 8, "threshold": 1e-2, "max_gates": 70},
     "vqls3": {"kind": "linear-system", "qubits": 3, "threshold": 1e-4},
 }
+LARGE_TASKS = {
+    "lih12": _large("Li 0 0 0; H 0 0 3.0"),
+    "beh2-14": _large("H 0 0 -1.316; Be 0 0 0; H 0 0 1.316"),
+    "beh2-14-stretched": _large("H 0 0 -2.0; Be 0 0 0; H 0 0 2.0"),
+    "h2o14": _large("O 0 0 0.1173; H 0 0.7572 -0.4692; H 0 -0.7572 -0.4692"),
+    "h6": _large("; ".join(f"H 0 0 {1.5 * atom}" for atom in range(6))),
+    "n2-16": _large(_N2, frozen_core=True),
+    "n2-20": _large(_N2),
+}
+"""Of 12 qubits and more, where circuits are grown."""
+
+
+def built_in_task(name: str) -> dict[str, Any] | None:
+    """The settings of a listed task, or of a lattice model named with its qubits, such as `ising12`."""
+    if lattice := re.fullmatch(rf"({'|'.join(LATTICES)})([1-9][0-9]{{0,3}})", name):
+        return {"kind": lattice[1], "qubits": int(lattice[2])}
+    return TASKS.get(name) or LARGE_TASKS.get(name)

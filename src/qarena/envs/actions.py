@@ -34,9 +34,7 @@ class Actions:
         sizes = dict.fromkeys(pairs, _NEVER) | {g: task.gates_in(g.kind) for g in allowed}
         facts = [(sizes[gate], self.first_of[gate], len(angles[gate.kind])) for gate, _ in self.moves]
         self.table = np.hstack([facts, as_array([gate for gate, _ in self.moves], task.width)])
-        """For each action: the size of its export, the range of actions that place the same gate, and that
-        gate.
-        """
+        """For each action: its export's size, the range of actions with the same gate, and that gate."""
         self.angles = np.array([angle for _, angle in self.moves])
         self._max_gates = task.max_gates
         self.reset()
@@ -72,9 +70,7 @@ def write_mask(gates: np.ndarray, placed: np.ndarray, table: np.ndarray, room: i
 
 @inner
 def _mark(gates: np.ndarray, placed: np.ndarray, table: np.ndarray, room: int, mask: np.ndarray) -> bool:
-    """A gate is illegal while it is the last on every qubit that it touches, or if its export exceeds the
-    room.
-    """
+    """A gate is illegal while it is the last on all its qubits, or if its export exceeds the room."""
     for action in range(len(mask)):
         mask[action] = table[action, GATES] <= room
     covered = 0

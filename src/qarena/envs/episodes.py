@@ -42,6 +42,7 @@ class Episodes:
         self.measured = np.zeros(count)
         self.steps = [0] * count
         self.returns = [0.0] * count
+        self.ended = [False] * count
         self._is_full = [False] * count
         self.sizes = np.zeros((count, len(Size._fields)), dtype=np.int64)
         self.masks = np.zeros((count, len(self.actions.moves)), dtype=bool)
@@ -87,7 +88,7 @@ class Episodes:
             legal = index in grown
             solved = legal and error <= curriculum.threshold
             self._is_full[index] = full = self.steps[index] == self._max_steps or not has_room[index]
-            ends[index] = ended = solved or full
+            ends[index] = self.ended[index] = ended = solved or full
             reward = rewards.of_errors(before, error, legal, solved, ended)
             if sizes:
                 change = Size(*sizes_before[index]), Size(*sizes[index])
@@ -139,13 +140,18 @@ class Episodes:
 
     def state(self, index: int) -> dict[str, Any]:
         circuit, *errors = self.evaluation(index)
-        return {"circuit": circuit.state(), "errors": errors, "steps": self.steps[index]}
+        return {
+            "circuit": circuit.state(),
+            "errors": errors,
+            "steps": self.steps[index],
+            "ended": self.ended[index],
+        }
 
     def restore(self, index: int, state: dict[str, Any]) -> None:
         circuit = Circuit.from_state(state["circuit"])
         circuit = self.task.circuit(circuit.gates, circuit.angles)
         self._begin(index, Evaluation(circuit, *state["errors"]), self._first_actions(circuit))
-        self.steps[index] = state["steps"]
+        self.steps[index], self.ended[index] = state["steps"], state.get("ended", False)
         self.observe()
         self._is_full[index] = self.steps[index] == self._max_steps or not self._has_room[index]
 
@@ -156,7 +162,8 @@ class Episodes:
         if length:
             gates[index, :length], angles[index, :length] = circuit.gates, circuit.angles
             self._placed[index, :length] = placed
-        self.steps[index], self.returns[index], self._is_full[index] = 0, 0.0, False
+        self.steps[index], self.returns[index] = 0, 0.0
+        self._is_full[index] = self.ended[index] = False
 
     def _first_actions(self, circuit: Circuit) -> list[int]:
         return [self.actions.first_of.get(Gate(*row), -1) for row in circuit.gates.tolist()]

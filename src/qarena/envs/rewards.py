@@ -1,11 +1,8 @@
 """What a step of circuit search is paid."""
 
 import math
-import pkgutil
-from collections.abc import Callable
 from typing import NamedTuple
 
-from qarena.config.environment import BUILT_IN_REWARDS
 from qarena.errors import InputError
 from qarena.objectives import Size
 from qarena.tasks.task import Task
@@ -38,7 +35,7 @@ class Rewards:
         self._illegal_penalty = settings.illegal_penalty
         self._size_penalty = SIZE_PENALTY if settings.size_penalty is None else settings.size_penalty
         self._objective = task.objective
-        self._own = task.reward_function or _imported(settings.reward)
+        self._own = task.reward_function
         moves_grow = task.objective.measure != "gates" or any(task.gates_in(kind) > 1 for kind in task.kinds)
         self.need_sizes = moves_grow or self._own is not None
         """If false, `of_errors` is the whole reward."""
@@ -52,9 +49,7 @@ class Rewards:
         return max((before - error) / max(before, 1e-12), -1.0) if legal else -self._illegal_penalty
 
     def of_transition(self, step: Transition) -> float:
-        """The reward of the errors, less the charge for the objective; or what the user's function makes of
-        it.
-        """
+        """The errors' reward less the objective's charge, or what the user's function makes of that."""
         charge = self._size_penalty * self._objective.growth(step.size_before, step.size) if step.legal else 0
         if self._own is None:
             return step.reward - charge
@@ -62,15 +57,3 @@ class Rewards:
         if not (hasattr(reward, "__float__") and math.isfinite(reward)):
             raise InputError(f"the reward function must return a finite number, not {reward!r}")
         return float(reward)
-
-
-def _imported(reward: str) -> Callable[[Transition], float] | None:
-    if reward in BUILT_IN_REWARDS:
-        return None
-    try:
-        function = pkgutil.resolve_name(reward)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"reward {reward!r} cannot be imported ({error})") from None
-    if not callable(function):
-        raise InputError(f"reward {reward!r} is no function")
-    return function

@@ -52,7 +52,6 @@ class CircuitSearchVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._continuous = continuous_angles
-        self._ended = np.zeros(num_envs, dtype=bool)
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
@@ -67,11 +66,11 @@ class CircuitSearchVectorEnv(VectorEnv):
         gates = episodes.checked(actions[0] if self._continuous else actions)
         angles = episodes.proposed(gates, actions[1]) if self._continuous else None
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            gates[self._ended] = IDLE
-            self._reset(self._ended)
+            waiting = np.array(episodes.ended)
+            gates[waiting] = IDLE
+            self._reset(waiting)
         observations, rewards, ends = self.advance(gates, angles)
-        self._ended, everyone = np.array(ends), np.ones(self.num_envs, dtype=bool)
-        ended, final = self._ended.copy(), {}
+        ended, everyone, final = np.array(ends), np.ones(self.num_envs, dtype=bool), {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and any(ends):
             last = np.full(self.num_envs, None)
             for index in np.flatnonzero(ended):
@@ -111,7 +110,6 @@ class CircuitSearchVectorEnv(VectorEnv):
     def _reset(self, chosen: np.ndarray) -> None:
         for index in np.flatnonzero(chosen).tolist():
             self.episodes.reset(index)
-            self._ended[index] = False
 
     def _info(self, present: np.ndarray) -> dict[str, Any]:
         errors = self.episodes.circuits.errors.copy()

@@ -15,6 +15,8 @@ from qarena.config.base import Settings
 from qarena.device import Device
 from qarena.runs.budgets import step_budget
 from qarena.runs.checkpointer import Checkpointer, Interrupted
+from qarena.runs.choice import check_reward_applies, default_agent, orbitals_for
+from qarena.runs.records import warn_of_wrong_state
 from qarena.runs.result import SearchResult
 from qarena.runs.search import make_agent, new_search, spend_budget
 from qarena.tasks.loading import as_task
@@ -33,7 +35,7 @@ class _Arguments(Settings):
 def search(
     task: Any,
     *,
-    agent: str | type[Agent] = "anneal",
+    agent: str | type[Agent] | None = None,
     seed: int = 0,
     steps: int | None = None,
     seconds: float | None = None,
@@ -44,7 +46,8 @@ def search(
 ) -> SearchResult:
     """Search for a short circuit. `task` and the other `options` are those of `gym.make`.
 
-    The search ends when `steps` or `seconds` are spent, and Ctrl-C returns the best circuit so far.
+    With no `agent`, `grow` or `anneal` searches, whichever serves the problem. The search ends when `steps`
+    or `seconds` are spent, and Ctrl-C returns the best circuit so far.
 
     >>> result = search("H 0 0 0; H 0 0 0.74", objective="cx", steps=5000)
     >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)
@@ -53,7 +56,11 @@ def search(
     given = _Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": device})
     if isinstance(agent, str):
         check_agent(agent)
-    task = as_task(task, **options if isinstance(task, Task) else {"task_seed": given.seed} | options)
+    if not isinstance(task, Task):
+        options = {"task_seed": given.seed} | orbitals_for(task, agent, options) | options
+    task = as_task(task, **options)
+    agent = agent or default_agent(task)
+    check_reward_applies(task, agent)
     steps = step_budget(task, str(agent), given.steps, given.seconds)
     run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
     ledger = run.ledger
@@ -71,5 +78,7 @@ def search(
         _logger.warning("interrupted after %d steps; this is the best circuit so far", ledger.steps)
         prune = False
     assert ledger.best is not None
-    best = (prune and shorter(task, ledger.best.circuit)) or ledger.best
-    return SearchResult(task, best, steps=ledger.steps)
+    best = (prune and agent != "grow" and shorter(task, ledger.best.circuit)) or ledger.best
+    result = SearchResult(task, best, steps=ledger.steps)
+    warn_of_wrong_state(result.success, result.metrics)
+    return result

@@ -7,6 +7,8 @@ def default_steps(task: Task, agent: str) -> int:
     """About a minute's work, or less on a small task."""
     if task.noisy is not None:
         return 20_000 if task.qubits <= 6 else 5000
+    if agent == "grow":
+        return 20_000 if task.qubits <= 16 else 4000
     if agent != "anneal":
         return 40_000
     return 50_000 if task.qubits <= 4 else 200_000

@@ -47,7 +47,9 @@ def pruned_table(best: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str,
             "seed": run.seed,
             "gates_before": run.gates,
         }
-        rows.append(key | circuit_row(task, prune(task, read_circuit(summary)).circuit))
+        circuit = read_circuit(summary)
+        is_trimmed = getattr(run, "base", run.agent) == "grow"  # it does so itself, and far faster
+        rows.append(key | circuit_row(task, circuit if is_trimmed else prune(task, circuit).circuit))
     return pd.DataFrame(rows)
 
 

@@ -1,6 +1,9 @@
 """The folder of a search that is started by hand, which may hold an earlier run."""
 
+import contextlib
+import glob
 import logging
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,25 +12,45 @@ from qarena.baselines.pruning import shorter
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
-from qarena.runs.records import RUN_FILES, write_circuit
+from qarena.runs.records import RUN_FILES, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
-from qarena.storage.atomic import write_text
+from qarena.storage.atomic import atomic_path, write_text
+from qarena.storage.checkpoint import UnusableCheckpoint, read_checkpoint
 from qarena.storage.parquet import read_table
 from qarena.tasks.task import Evaluation, Task
 
 PRUNED_NAME = "pruned.qasm"
+_VERSION_1_STEPS = 200_000  # on the tasks that `grow` has taken over
 _FILES = (*RUN_FILES, PRUNED_NAME)
 
 _logger = logging.getLogger(__name__)
 
 
+def began_in_version_1(run: RunSettings, out: Path | None) -> bool:
+    """Whether the first release, in which every search annealed by default, left this one unfinished."""
+    run = run.model_copy(update={"steps": run.steps or _VERSION_1_STEPS})
+    with contextlib.suppress(OSError, UnusableCheckpoint):
+        version, config_hash, _ = read_checkpoint((out or _named(run)) / CHECKPOINT_NAME)
+        return version == 1 and config_hash.startswith(run.config_hash)
+    return False
+
+
 def default_folder(run: RunSettings) -> Path:
-    """Its name leaves out the budget, so that a larger one finds the checkpoint."""
-    with_budget, without = (
-        Path("results/search", f"{run.task}-{run.agent}-{named.config_hash[:8]}")
-        for named in (run, run.without_budget())
-    )
-    return with_budget if (with_budget / CHECKPOINT_NAME).exists() else without  # as version 1 named it
+    """Each budget has its own. A new one starts with the checkpoint of the longest run that it extends."""
+    folder = _named(run)
+    key, earlier = run.without_budget().config_hash, {}
+    for summary in folder.parent.glob(f"{glob.escape(folder.name[:-8])}*/summary.parquet"):
+        with contextlib.suppress(
+            InputError, OSError
+        ):  # it is another run's, whose files may have changed since
+            (row,) = read_table(summary).itertuples()
+            within = row.steps < (run.steps or math.inf) and row.seconds < (run.seconds or math.inf)
+            if within and read_settings(summary).without_budget().config_hash == key:
+                earlier[row.steps] = summary.with_name(CHECKPOINT_NAME)
+    if earlier and not folder.exists() and (checkpoint := earlier[max(earlier)]).exists():
+        with atomic_path(folder / CHECKPOINT_NAME) as copy:
+            shutil.copyfile(checkpoint, copy)
+    return folder
 
 
 def prepare(folder: Path, run: RunSettings) -> None:
@@ -62,6 +85,10 @@ def write_pruned(folder: Path, task: Task, best: Evaluation, *, prune: bool) -> 
     if pruned is not None:
         write_text(folder / PRUNED_NAME, pruned.circuit.to_qasm())
     return pruned
+
+
+def _named(run: RunSettings) -> Path:
+    return Path("results/search", f"{run.task}-{run.agent}-{run.config_hash[:8]}")
 
 
 def _finished_hash(folder: Path) -> str | None:

@@ -1,5 +1,6 @@
 """Room for an agent's own training loop to end by itself, so that the code after the loop runs."""
 
+import logging
 import sys
 import time
 from typing import Any, Self
@@ -9,36 +10,52 @@ from qarena.agents.ledger import Ledger
 STEPS = 4096
 SECONDS = 10.0
 
+_logger = logging.getLogger(__name__)
+
 
 class Overtime:
     """Within the block, steps past the budget go on for a while. They enter no record.
 
-    Stable-Baselines3's `learn` returns at once, whatever number of steps it was given.
+    A Stable-Baselines3 `learn` that takes such a step returns at once, whatever number of steps it was given.
     """
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self.steps = 0
+        self.steps = self._noticed = 0
         self._deadline = 0.0
-        self._stopped_callbacks: tuple[Any, Any] | None = None
+        self._replaced: tuple[Any, Any] | None = None
 
     def __enter__(self) -> Self:
         self._ledger.overtime = self._allows
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._ledger.overtime = lambda: False
-        if self._stopped_callbacks:
-            callback_class, on_step = self._stopped_callbacks
+        self._ledger.overtime = None
+        if self._replaced:
+            callback_class, on_step = self._replaced
             callback_class.on_step = on_step
 
     def _allows(self) -> bool:
         if not self.steps:
             self._ledger.stop_clock()
             self._deadline = time.monotonic() + SECONDS
-            # Every algorithm asks its callback after each step whether to go on, and has no other way out.
             if callbacks := sys.modules.get("stable_baselines3.common.callbacks"):
-                self._stopped_callbacks = callbacks.BaseCallback, callbacks.BaseCallback.on_step
-                callbacks.BaseCallback.on_step = lambda callback: False
+                self._stop_learning(callbacks.BaseCallback)
         self.steps += 1
-        return self.steps <= STEPS and time.monotonic() < self._deadline
+        if self.steps <= STEPS and time.monotonic() < self._deadline:
+            return True
+        _logger.warning(
+            "the agent's loop went on past the budget and was cut off, so any code after it did not run; "
+            "end the loop when `search.finished`"
+        )
+        return False
+
+    def _stop_learning(self, callback_class: Any) -> None:
+        """Every algorithm asks its callback after each step whether to go on, and has no other way out."""
+        on_step = callback_class.on_step
+
+        def unless_overtime(callback: Any) -> bool:
+            noticed, self._noticed = self._noticed, self.steps
+            return noticed == self.steps and on_step(callback)
+
+        self._replaced, callback_class.on_step = (callback_class, on_step), unless_overtime

@@ -9,7 +9,7 @@ import numpy as np
 from qarena.agents.ledger import Ledger
 from qarena.agents.search import Search
 from qarena.config.run import RunSettings
-from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, TASKS
+from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, built_in_task
 from qarena.envs.episodes import IDLE, Episodes
 from qarena.errors import InputError, located
 from qarena.runs.result import SearchResult
@@ -89,7 +89,7 @@ class SearchPolicy:
         inherited["max_gates"] = self._shape[0]
         if is_own:
             task, inherited["task_seed"] = own, run.seed if own.task_seed is None else own.task_seed
-        elif isinstance(task, str | Path) and task not in TASKS and own.kind == "molecule":
+        elif isinstance(task, str | Path) and not built_in_task(str(task)) and own.kind == "molecule":
             inherited |= self._chemistry_for(str(task), options)
         return as_task(task, **inherited | options)
 

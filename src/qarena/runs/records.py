@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ import pandas as pd
 
 from qarena.agents.ledger import Episode, Improvement
 from qarena.agents.search import Search
+from qarena.config.ranking import LEAST_FIDELITY
 from qarena.config.run import RunSettings
 from qarena.envs.episodes import Episodes
+from qarena.objectives import Size
 from qarena.provenance import provenance
 from qarena.simulation.gates import Circuit
 from qarena.storage.atomic import atomic_path, write_text
@@ -41,6 +44,8 @@ _EPISODE_COLUMNS = [
     "total_steps",
 ]
 
+_logger = logging.getLogger(__name__)
+
 
 def describe(evaluation: Evaluation, task: Task) -> dict[str, Any]:
     """The columns that describe a circuit, wherever one is stored."""
@@ -56,6 +61,20 @@ def describe(evaluation: Evaluation, task: Task) -> dict[str, Any]:
     } | task.problem.metrics(circuit, task.noise)
 
 
+def warn_of_wrong_state(success: bool, metrics: dict[str, Any]) -> None:
+    """On a stretched bond, another state's energy can be within the threshold."""
+    if success and metrics.get("fidelity", 1) < LEAST_FIDELITY:
+        figures = [
+            f"{name} {metrics[name]:.3f}"
+            for name in ("fidelity", "spin_squared", "electrons")
+            if name in metrics
+        ]
+        _logger.warning(
+            "the energy is accurate, but the state is not the ground state (%s); lower the threshold",
+            ", ".join(figures),
+        )
+
+
 def write_records(
     run: RunSettings, search: Search, folder: Path, policy: dict[str, Any] | None = None
 ) -> None:
@@ -68,7 +87,7 @@ def write_records(
     episodes = pd.DataFrame(ledger.episodes, columns=Episode._fields, dtype=float).astype(_COUNTS)
     episodes = episodes.assign(episode=range(len(episodes)), success=episodes["error"] <= task.threshold)
     improvements = pd.DataFrame(ledger.improvements, columns=Improvement._fields, dtype=float)
-    improvements = improvements.astype(dict.fromkeys(("step", "gates", "cx", "depth"), "int64"))
+    improvements = improvements.astype(dict.fromkeys(("step", *Size._fields), "Int64"))
     summary = {
         **run.model_dump(include={"task", "noise", "agent", "seed"}),
         **describe(ledger.best, task),
@@ -76,7 +95,7 @@ def write_records(
         "steps": ledger.steps,
         "episodes": len(episodes),
         "first_success": float("nan" if ledger.first_success is None else ledger.first_success),
-        "best_step": int(ledger.improvements[-1].step),
+        "best_step": float(ledger.improvements[-1].step),
         "threshold": task.threshold,
         "base": run.implementation,
         "agent_settings": json.dumps(run.model_dump(mode="json")["agent_settings"]),
@@ -88,6 +107,7 @@ def write_records(
         "code_hash": run.code_hash,
         "format_version": FORMAT_VERSION,
     }
+    warn_of_wrong_state(summary["success"], summary)
     metadata = {
         "settings": run.model_dump(mode="json"),
         "provenance": provenance(),

@@ -52,5 +52,10 @@ class SearchResult:
         return getattr(self.task, "operator", None)
 
     @functools.cached_property
+    def metrics(self) -> dict[str, float]:
+        """`fidelity`, `spin_squared` and `electrons`, or a classifier's accuracies, where they apply."""
+        return self.task.problem.metrics(self.evaluation.circuit, self.task.noise)
+
+    @functools.cached_property
     def _parameterised(self) -> tuple[QuantumCircuit, np.ndarray]:
         return self.evaluation.circuit.to_ansatz()

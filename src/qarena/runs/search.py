@@ -106,7 +106,8 @@ def run_search(
         _logger.info("%s on %s, seed %d, on the device %s", run.agent, run.task, run.seed, search.used_device)
         search.ledger.start_clock()
         _resume(agent, checkpointer)
-        live = SearchCurves(search, folder) if curves else None
+        with search.ledger.paused():
+            live = SearchCurves(search, folder) if curves else None
         spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
         write_records(run, search, folder, agent.policy_state())
     if not keep_checkpoint:
@@ -129,13 +130,15 @@ def spend_budget(
     """
     search, ledger = agent.search, agent.search.ledger
     watched = reported = 0.0
+    may_never_return = _is_own(agent.advance)  # until a call has
 
     def watch() -> None:
         nonlocal watched, reported
         if (now := time.monotonic()) < watched + min(_WATCH_SECONDS, REPORT_SECONDS):
             return
         watched = now
-        checkpointer.check_patience()
+        if may_never_return:
+            checkpointer.check_patience()
         if curves is not None:
             curves.update()
         if now >= reported + REPORT_SECONDS:
@@ -143,35 +146,39 @@ def spend_budget(
             report(ledger)
 
     def state() -> dict[str, Any] | None:
-        saved = agent.state()
-        return (
-            None
-            if saved is None
-            else {"search": search.state(), "agent": saved, "schedule": agent.schedule()}
-        )
+        if (saved := agent.state()) is None:
+            return None
+        return {
+            "search": search.state(),
+            "agent": saved,
+            "schedule": _schedule(agent),
+            "budget": ledger.budget,
+        }
 
     ledger.watch = watch
     if type(agent).state is Agent.state or checkpointer.path is None:
         checkpointer.stop_waiting()
-    overtime, longest, to_keep = Overtime(ledger), 0.0, keep_checkpoint
+    overtime, longest, to_keep, idle_calls = Overtime(ledger), 0.0, keep_checkpoint, 0
     with threadpool_limits(1), contextlib.suppress(BudgetSpent):
         while (progress := ledger.progress) < 1:
-            # The budget may end within a call, where no state is whole, so a kept one is saved shortly
-            # before.
+            # The budget may end within a call, where no state is whole, so one is kept from just before.
             if to_keep and progress + 2 * longest >= 1:
-                checkpointer.save(state)
+                with ledger.paused():
+                    checkpointer.save(state)
                 to_keep = False
             steps = ledger.steps
             with contextlib.nullcontext() if steps else overtime:
                 agent.advance()
-            if ledger.steps == steps and not search.finished:
+            may_never_return, longest = False, max(longest, ledger.progress - progress)
+            idle_calls = idle_calls + 1 if ledger.steps == steps else 0  # one may be an autoreset
+            if idle_calls > 1:
                 raise InputError(
                     f"agent {type(agent).__name__!r} took no step in `advance`, so its run would never end"
                 )
-            longest = max(longest, ledger.progress - progress)
             watch()
             if not search.finished:
                 checkpointer.poll(state)
+        ledger.stop_clock()
         if keep_checkpoint and not overtime.steps:
             checkpointer.save(state)
     ledger.stop_clock()
@@ -179,18 +186,29 @@ def spend_budget(
         curves.update(last=True)
 
 
+def _is_own(part: Any) -> bool:
+    return not getattr(part, "__module__", "").startswith("qarena.")
+
+
+def _schedule(agent: Agent) -> Any:
+    """A user's subclass may follow the budget in ways that its base does not know of."""
+    inherited = _is_own(type(agent)) and not _is_own(type(agent).schedule)
+    return Agent.schedule(agent) if inherited else agent.schedule()
+
+
 def _resume(agent: Agent, checkpointer: Checkpointer) -> None:
     if (saved := checkpointer.load()) is None:
         return
     assert checkpointer.path is not None
     ledger = agent.search.ledger
-    spent = Ledger(0.0, steps=ledger.step_budget, episodes=ledger.episode_budget)
+    spent = Ledger(0.0, steps=ledger.step_budget, episodes=ledger.episode_budget, seconds=ledger.time_budget)
     spent.restore(saved["search"]["ledger"])
-    if spent.progress > 1:
+    if spent.progress > 1 and saved.get("budget") != ledger.budget:  # a budget in seconds is always overshot
         set_aside(checkpointer.path, "has gone past this budget")
-    elif saved.get("schedule", agent.schedule()) != agent.schedule():
+    elif saved.get("schedule", _schedule(agent)) != _schedule(agent):
         set_aside(checkpointer.path, "was made for another budget, from which this agent takes its schedule")
     else:
         agent.search.restore(saved["search"])
-        agent.restore(saved["agent"])
+        with ledger.paused():
+            agent.restore(saved["agent"])
         _logger.info("resumed at step %d", ledger.steps)

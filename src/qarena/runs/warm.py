@@ -19,6 +19,7 @@ def load_libraries() -> None:
         importlib.import_module(module)
         code_hash(module)
     search("ghz3", agent="random", steps=20)
+    search("ising3", agent="grow", steps=20)
 
 
 def compile_learners() -> None:

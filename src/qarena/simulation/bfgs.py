@@ -17,6 +17,55 @@ ABSOLUTE_GAIN = 1e-11
 RELATIVE_GAIN = 1e-5
 
 
+def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., float]:
+    """Compile the quasi-Newton loop around the kernel `error_and_gradient(program, angles, gradient)`."""
+
+    @kernel
+    def descend(
+        program: Any,
+        angles: np.ndarray,
+        inverse_hessian: np.ndarray,
+        goal: float,
+        relative_gain: float,
+        iterations: int,
+    ) -> float:
+        """Improve `angles` and `inverse_hessian` in place, and return the error."""
+        count = len(angles)
+        gradient, new_gradient, step, trial, scratch = np.empty((5, count))
+        value = error_and_gradient(program, angles, gradient)
+        small_gains = 0
+        for _ in range(iterations):
+            _multiply(inverse_hessian, gradient, step)
+            slope = -_dot(gradient, step)
+            if slope > -1e-18:
+                break
+            length = min(1.0, MAX_STEP / _largest(step))
+            while True:
+                for i in range(count):
+                    trial[i] = angles[i] - length * step[i]
+                new_value = error_and_gradient(program, trial, new_gradient)
+                if new_value <= value + 1e-4 * length * slope:
+                    break
+                # The minimum of the parabola through both values and the slope.
+                length *= max(0.1, -0.5 * length * slope / (new_value - value - length * slope))
+                if not length * slope < -1e-16:
+                    return value
+            for i in range(count):
+                step[i] = trial[i] - angles[i]
+                angles[i] = trial[i]
+                trial[i] = new_gradient[i] - gradient[i]
+                gradient[i] = new_gradient[i]
+            _update(inverse_hessian, step, trial, scratch)
+            enough = ABSOLUTE_GAIN + (relative_gain * new_value if new_value > goal else 0.0)
+            small_gains = small_gains + 1 if value - new_value < enough else 0
+            value = new_value
+            if small_gains == 2:
+                break
+        return value
+
+    return descend
+
+
 def build_minimiser(
     error: Callable[..., float], error_and_gradient: Callable[..., float]
 ) -> Callable[..., float]:
@@ -43,43 +92,7 @@ def build_minimiser(
             samples[sample] = error(program, angles)
         angles[index] = _fourier_minimum(samples)
 
-    @kernel
-    def descend(program: Any, angles: np.ndarray, goal: float) -> float:
-        count = len(angles)
-        inverse_hessian = np.zeros((count, count))
-        gradient, new_gradient, step, trial, scratch = np.empty((5, count))
-        for i in range(count):
-            inverse_hessian[i, i] = 2.0  # right for a level splitting of one
-        value = error_and_gradient(program, angles, gradient)
-        small_gains = 0
-        for _ in range(MAX_ITERATIONS):
-            _multiply(inverse_hessian, gradient, step)
-            slope = -_dot(gradient, step)
-            if slope > -1e-18:
-                break
-            length = min(1.0, MAX_STEP / _largest(step))
-            while True:
-                for i in range(count):
-                    trial[i] = angles[i] - length * step[i]
-                new_value = error_and_gradient(program, trial, new_gradient)
-                if new_value <= value + 1e-4 * length * slope:
-                    break
-                # The minimum of the parabola through both values and the slope.
-                length *= max(0.1, -0.5 * length * slope / (new_value - value - length * slope))
-                if not length * slope < -1e-16:
-                    return value
-            for i in range(count):
-                step[i] = trial[i] - angles[i]
-                angles[i] = trial[i]
-                trial[i] = new_gradient[i] - gradient[i]
-                gradient[i] = new_gradient[i]
-            _update(inverse_hessian, step, trial, scratch)
-            enough = ABSOLUTE_GAIN + (RELATIVE_GAIN * new_value if new_value > goal else 0.0)
-            small_gains = small_gains + 1 if value - new_value < enough else 0
-            value = new_value
-            if small_gains == 2:
-                break
-        return value
+    descend = build_descent(error_and_gradient)
 
     @kernel
     def minimise(program: Any, angles: np.ndarray, harmonics: np.ndarray, goal: float, seed: int) -> float:
@@ -91,7 +104,10 @@ def build_minimiser(
         if len(angles) == 0:
             return start
         trial = _jittered(angles, seed)
-        value = descend(program, trial, goal)
+        inverse_hessian = np.zeros((len(angles), len(angles)))
+        for index in range(len(angles)):
+            inverse_hessian[index, index] = 2.0  # right for a level splitting of one
+        value = descend(program, trial, inverse_hessian, goal, RELATIVE_GAIN, MAX_ITERATIONS)
         if not value < start:
             return start
         for index in range(len(angles)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -57,7 +58,10 @@ def as_array(gates: GateList, width: int = 3) -> np.ndarray:
         return np.empty((0, width), dtype=np.int64)
     if isinstance(gates, np.ndarray) and (gates.ndim == 1 or gates.shape[1] >= width):
         return np.array(gates, dtype=np.int64, order="C").reshape(-1, max((*gates.shape[1:], 3)))
-    width = max(width, *map(len, gates))
+    lengths = set(map(len, gates))
+    width = max(width, *lengths)
+    if lengths == {width}:
+        return np.fromiter(itertools.chain.from_iterable(gates), np.int64).reshape(-1, width)
     return np.array([(*gate, *[-1] * (width - len(gate))) for gate in gates], dtype=np.int64)
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from qarena.errors import InputError
 from qarena.simulation.channels import pauli_vector
+from qarena.simulation.spans import Terms
 
 MAX_MATRIX_ELEMENTS = 30_000_000
 
@@ -23,8 +24,30 @@ class PauliSum:
     def qubits(self) -> int:
         return len(self.labels[0])
 
+    @property
+    def is_real(self) -> bool:
+        return not any(label.count("Y") % 2 for label in self.labels)
+
+    def real_form(self, shift: float = 0.0) -> Terms:
+        """The operator plus `shift`, as the kernels take it.
+
+        Each Y is iXZ, and an i is XZ on the lowest bit.
+        """
+        x, z, ys = np.array(
+            [(0, 0, 0), *((_mask(p, "XY"), _mask(p, "YZ"), p.count("Y")) for p in self.labels)]
+        ).T
+        flips, phases, weights = (
+            2 * x + ys % 2,
+            2 * z + ys % 2,
+            np.append(shift, self.coefficients) * (1 - (ys & 2)),
+        )
+        order = np.argsort(flips, kind="stable")
+        order = order[weights[order] != 0]
+        return Terms(self.qubits, flips[order], phases[order], weights[order])
+
     @cached_property
     def matrix(self) -> sparse.csr_array:
+        """Of the whole space, so for few qubits only."""
         by_flip = defaultdict(list)
         for label, coefficient in zip(self.labels, self.coefficients.tolist(), strict=True):
             by_flip[_mask(label, "XY")].append(

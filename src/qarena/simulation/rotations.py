@@ -2,13 +2,15 @@
 
 Three exact rewritings make the state-vector simulator fast:
 
-1. CX and CZ leave |0...0> alone, so they are commuted to the front and vanish. Each other gate becomes a
-   rotation about a Pauli string.
+1. CX and CZ leave |0...0> alone, so they are commuted to the front and vanish. X, Y and Z go there too, and
+   only change the basis state. Each other gate becomes a rotation about a Pauli string.
 2. An amplitude's real and imaginary parts are told apart by one more bit, the lowest. A Pauli rotation
    is then real: it turns the pairs (j, j ^ flip), in the sense given by the parity of j & phase.
 3. The state stays in the span of the flips so far. In a basis of those flips the vector starts with one
    entry, and doubles only when a gate leaves the span. A short circuit is cheap on any number of qubits.
 """
+
+import math
 
 import numpy as np
 
@@ -19,6 +21,8 @@ from qarena.simulation.library import FACTOR, FIRST, HAS_ANGLE, KIND, OFFSET, QU
 
 # The columns of a rotation. SIZE is the vector's length once it has acted; SLOT is its angle's index.
 FLIP, PHASE, SIZE, SLOT = range(4)
+# The columns of a basis. REDUCED is a combination of its vectors, and RECIPE says of which.
+_VECTOR, _REDUCED, _RECIPE = range(3)
 
 Pauli = tuple[int, int, int]  # (power, x, z) stands for i^power X^x Z^z
 
@@ -26,8 +30,8 @@ Pauli = tuple[int, int, int]  # (power, x, z) stands for i^power X^x Z^z
 @kernel
 def to_rotations(
     gates: np.ndarray, qubits: int, parameters: int, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rotations of a circuit with that many `parameters`, and each half angle's factor and offset."""
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """A circuit's rotations, each half angle's factor and offset, and the index at which the state starts."""
     row = 0
     for index in range(len(gates)):
         row += int(table[gates[index, 0], 0, STEPS])
@@ -37,6 +41,7 @@ def to_rotations(
     for qubit in range(qubits):
         xs[qubit, 1] = zs[qubit, 2] = 1 << qubit
     slot = parameters
+    later_x = later_z = 0  # the Pauli gates that follow
     for index in range(len(gates) - 1, -1, -1):
         kind = gates[index, 0]
         slot -= int(table[kind, 0, HAS_ANGLE])
@@ -55,6 +60,10 @@ def to_rotations(
                 if second >> place & 1:
                     generator = _product(generator, _image(zs, gates[index, 1 + place]))
             power, x, z = generator
+            if table[kind, step, FACTOR] == 0 and table[kind, step, OFFSET] == math.pi:
+                later_x, later_z = later_x ^ x, later_z ^ z
+                continue
+            power += 2 * (count_bits(x & later_z) + count_bits(z & later_x))
             row -= 1
             # A factor i is XZ on the bit that marks imaginary parts.
             rotations[row, FLIP], rotations[row, PHASE] = 2 * x + (power & 1), 2 * z + (power & 1)
@@ -64,38 +73,53 @@ def to_rotations(
                 half * table[kind, step, FACTOR],
                 half * table[kind, step, OFFSET],
             )
-    return rotations[row:], scales[row:]
+    for index in range(row, len(rotations)):
+        if count_bits(rotations[index, PHASE] & 2 * later_x) & 1:
+            scales[index, 0], scales[index, 1] = -scales[index, 0], -scales[index, 1]
+    return rotations[row:], scales[row:], 2 * later_x
 
 
 @kernel
 def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
-    """Rewrite `rotations` in the basis of their flips. Returns each short-vector entry's full index."""
-    # Gaussian elimination: `reduced` is a combination of basis vectors, and `recipe` says of which.
-    basis, reduced, recipe = np.zeros((3, qubits + 1), np.int64)
-    rank = 0
+    """Rewrite `rotations` in the basis of their flips, and return that basis for `coordinates`."""
+    basis, rank = np.zeros((qubits + 1, 3), np.int64), 0
     for row in range(len(rotations)):
-        remainder, coordinates = rotations[row, FLIP], 0
-        for known in range(rank):
-            if remainder & reduced[known] & -reduced[known]:
-                remainder ^= reduced[known]
-                coordinates ^= recipe[known]
+        remainder, flip = coordinates(basis, rank, rotations[row, FLIP])
         if remainder:
-            basis[rank], reduced[rank], recipe[rank] = (
-                rotations[row, FLIP],
-                remainder,
-                coordinates | 1 << rank,
-            )
-            coordinates = 1 << rank
+            basis[rank, _VECTOR], basis[rank, _REDUCED] = rotations[row, FLIP], remainder
+            basis[rank, _RECIPE], flip = flip | 1 << rank, 1 << rank
             rank += 1
-        phase = 0
-        for known in range(rank):
-            phase |= (count_bits(rotations[row, PHASE] & basis[known]) & 1) << known
-        rotations[row, FLIP], rotations[row, PHASE], rotations[row, SIZE] = coordinates, phase, 1 << rank
+        rotations[row, FLIP], rotations[row, SIZE] = flip, 1 << rank
+        rotations[row, PHASE] = phase_in(basis, rank, rotations[row, PHASE])
+    return basis[:rank]
 
-    support = np.zeros(1 << rank, np.int64)
+
+@inner
+def coordinates(basis: np.ndarray, rank: int, flip: int) -> tuple[int, int]:
+    """By Gaussian elimination: the part of a flip outside the span, and the coordinates of the rest."""
+    found = 0
     for known in range(rank):
+        if flip & basis[known, _REDUCED] & -basis[known, _REDUCED]:
+            flip, found = flip ^ basis[known, _REDUCED], found ^ basis[known, _RECIPE]
+    return flip, found
+
+
+@inner
+def phase_in(basis: np.ndarray, rank: int, phase: int) -> int:
+    """A phase as it acts on the coordinates."""
+    found = 0
+    for known in range(rank):
+        found |= (count_bits(phase & basis[known, _VECTOR]) & 1) << known
+    return found
+
+
+@kernel
+def support_of(basis: np.ndarray, offset: int) -> np.ndarray:
+    """The full index of each entry of the short vector."""
+    support = np.full(1 << len(basis), offset)
+    for known in range(len(basis)):
         for entry in range(1 << known):
-            support[entry + (1 << known)] = support[entry] ^ basis[known]
+            support[entry + (1 << known)] = support[entry] ^ basis[known, _VECTOR]
     return support
 
 

@@ -1,25 +1,54 @@
 """Noiseless simulation from |0...0>, with adjoint gradients."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from qarena.simulation.bfgs import build_minimiser
 from qarena.simulation.compiled import entry_point, inner, kernel
+from qarena.simulation.gates import Circuit
+from qarena.simulation.lanes import count_bits
 from qarena.simulation.parameters import check, gather, harmonics_of, scatter
-from qarena.simulation.rotations import FLIP, PHASE, SIZE, SLOT, restrict, to_rotations
+from qarena.simulation.rotations import (
+    FLIP,
+    PHASE,
+    SIZE,
+    SLOT,
+    coordinates,
+    phase_in,
+    restrict,
+    support_of,
+    to_rotations,
+)
 from qarena.simulation.simulator import Circuits, Simulator
-from qarena.simulation.turns import apply_sparse, cos_sin, turn, undo, vectors
+from qarena.simulation.spans import Terms, matrix_on
+from qarena.simulation.turns import add_terms, apply_sparse, cos_sin, turn, undo, vectors
+
+STORED_QUBITS = 12
+"""Up to here an operator is kept as a sparse matrix, which is faster than its terms."""
 
 
 class Observable(NamedTuple):
-    """The error psi.M.psi - sum (p.psi)^2 of a real vector psi: M in compressed rows, and the rows p."""
+    """The error psi.(M + T).psi - sum (p.psi)^2 of a real vector: M in compressed rows, `Terms` T, and the
+    rows p.
+    """
 
     starts: np.ndarray
     columns: np.ndarray
     values: np.ndarray
+    flips: np.ndarray
+    phases: np.ndarray
+    weights: np.ndarray
     projectors: np.ndarray
+
+
+def observable_of(operator: sparse.csr_array | Terms, projectors: np.ndarray) -> tuple:
+    """The fields of an `Observable`, from an operator in the real form."""
+    if isinstance(operator, Terms):
+        return np.zeros(1, np.uint32), np.empty(0, np.uint32), np.empty(0), *operator[1:], projectors
+    rows = (part.astype(np.int32, copy=False).view(np.uint32) for part in (operator.indptr, operator.indices))
+    return *rows, operator.data, np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), projectors
 
 
 class Program(NamedTuple):
@@ -33,27 +62,50 @@ class Program(NamedTuple):
 
 
 class StateVectorSimulator(Simulator):
-    """The error <psi|matrix|psi> - |<target|psi>|^2 of the state psi that a circuit makes."""
+    """The error <psi|matrix|psi> - |<target|psi>|^2 of the state psi that a circuit makes.
 
-    def __init__(self, matrix: sparse.sparray, target: np.ndarray | None = None) -> None:
-        self.qubits = matrix.shape[0].bit_length() - 1
-        real_form = sparse.csr_array(
-            sparse.kron(matrix.real, np.eye(2), "csr") + sparse.kron(matrix.imag, [[0, -1], [1, 0]], "csr")
-        )
-        real_form.eliminate_zeros()
+    The operator is a sparse matrix or `Terms`. Either is cut down to the span that the circuit reaches.
+    """
+
+    def __init__(self, matrix: sparse.sparray | Terms, target: np.ndarray | None = None) -> None:
+        real_form: Any
+        if isinstance(matrix, Terms):
+            self.qubits, real_form = matrix.qubits, matrix
+            if self.qubits <= STORED_QUBITS:
+                real_form = matrix_on(matrix, np.arange(2 << self.qubits))
+        else:
+            self.qubits = matrix.shape[0].bit_length() - 1
+            parts = sparse.kron(matrix.real, np.eye(2)), sparse.kron(matrix.imag, [[0, -1], [1, 0]])
+            real_form = sparse.csr_array(parts[0] + parts[1], dtype=float)
+            real_form.eliminate_zeros()
         targets = [] if target is None else [target + 0j, target * 1j]
-        self._observable = (
-            real_form.indptr.astype(np.uint32),
-            real_form.indices.astype(np.uint32),
-            real_form.data.astype(float),
-            np.array(targets, dtype=complex).reshape(len(targets), matrix.shape[0]).view(float),
-        )
+        projectors = np.array(targets, dtype=complex).reshape(len(targets), 2**self.qubits).view(float)
+        self._observable = observable_of(real_form, projectors)
 
     def minimise_many(self, circuits: Circuits, chosen: np.ndarray, goal: float, seed: int) -> None:
         _optimise(*circuits, chosen, self.qubits, self.library.actions, self._observable, goal, seed)
 
     def _evaluate(self, gates: np.ndarray, angles: np.ndarray, gradient: np.ndarray) -> float:
         return _evaluate(gates, angles, self.qubits, self.library.actions, self._observable, gradient)
+
+
+def final_state(circuit: Circuit) -> np.ndarray:
+    """The circuit's state in the real form, but for a phase."""
+    none = np.empty(0, np.int64)
+    nothing = observable_of(Terms(circuit.qubits, none, none, np.empty(0)), np.empty((0, 1)))
+    return _final_state(circuit.gates, circuit.angles, circuit.qubits, circuit.library.actions, nothing)
+
+
+@entry_point
+def _final_state(
+    gates: np.ndarray, angles: np.ndarray, qubits: int, table: np.ndarray, observable: tuple
+) -> np.ndarray:
+    program, parameters, support = _compile(gates, angles, qubits, table, Observable(*observable))
+    error_of(program, parameters)
+    state = np.zeros(2 << qubits)
+    for entry, index in enumerate(support):
+        state[index] = program.state[entry]
+    return state
 
 
 @entry_point
@@ -65,11 +117,11 @@ def _evaluate(
     observable: tuple,
     gradient: np.ndarray,
 ) -> float:
-    program, parameters = _compile(gates, angles, qubits, table, Observable(*observable))
+    program, parameters, _ = _compile(gates, angles, qubits, table, Observable(*observable))
     if len(gradient) == 0:
-        return _error(program, parameters)
+        return error_of(program, parameters)
     slopes = np.empty(len(parameters))
-    error = _error_and_gradient(program, parameters, slopes)
+    error = error_and_gradient(program, parameters, slopes)
     scatter(gates, slopes, gradient, table)
     return error
 
@@ -89,7 +141,7 @@ def _optimise(
 ) -> None:
     for index in chosen:
         gates, angles = all_gates[index, : lengths[index]], all_angles[index, : lengths[index]]
-        program, parameters = _compile(gates, angles, qubits, table, Observable(*observable))
+        program, parameters, _ = _compile(gates, angles, qubits, table, Observable(*observable))
         errors[index] = _minimise(program, parameters, harmonics_of(gates, table, 1), goal, seed)
         scatter(gates, parameters, angles, table)
 
@@ -97,29 +149,46 @@ def _optimise(
 @kernel
 def _compile(
     gates: np.ndarray, angles: np.ndarray, qubits: int, table: np.ndarray, observable: Observable
-) -> tuple[Program, np.ndarray]:
+) -> tuple[Program, np.ndarray, np.ndarray]:
     check(gates, qubits, table)
     parameters = gather(gates, angles, table)
-    rotations, scales = to_rotations(gates, qubits, len(parameters), table)
-    support = restrict(rotations, qubits)
-    restricted = _restrict_observable(observable, support)
-    turns, work = np.empty((2, len(rotations))), vectors(2, len(support))
-    return Program(rotations, scales, restricted, turns[0], turns[1], work[0], work[1]), parameters
+    rotations, scales, offset = to_rotations(gates, qubits, len(parameters), table)
+    basis = restrict(rotations, qubits)
+    support = support_of(basis, offset)
+    projectors = np.empty((len(observable.projectors), len(support)))
+    for projector in range(len(projectors)):
+        for entry, index in enumerate(support):
+            projectors[projector, entry] = observable.projectors[projector, index]
+    matrix, terms = _restrict_matrix(observable, support), _restrict_terms(observable, basis, offset)
+    restricted = Observable(matrix[0], matrix[1], matrix[2], terms[0], terms[1], terms[2], projectors)
+    return program_of(rotations, scales, restricted, len(support)), parameters, support
 
 
 @kernel
-def _restrict_observable(observable: Observable, support: np.ndarray) -> Observable:
-    """The rows and columns of the observable that lie in `support`."""
-    full_starts, full_columns, full_values, full_projectors = observable
+def program_of(rotations: np.ndarray, scales: np.ndarray, observable: Observable, size: int) -> Program:
+    """With room for a state of that size."""
+    turns, work = np.empty((2, len(rotations))), vectors(2, size)
+    return Program(rotations, scales, observable, turns[0], turns[1], work[0], work[1])
+
+
+@kernel
+def _restrict_matrix(
+    observable: Observable, support: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows and columns that lie in `support`."""
+    full_starts, full_columns, full_values = observable[:3]
+    if len(full_values) == 0:
+        return full_starts[:1], full_columns, full_values
     place = np.zeros(len(full_starts), np.uint32)  # one more than the place in `support`, or 0
     capacity = 0
     for entry, row in enumerate(support):
         place[row] = entry + 1
         capacity += full_starts[row + 1] - full_starts[row]
-    starts = np.zeros(len(support) + 1, np.uint32)
-    columns = np.empty(capacity, np.uint32)
-    values = np.empty(capacity)
-    projectors = np.empty((len(full_projectors), len(support)))
+    starts, columns, values = (
+        np.zeros(len(support) + 1, np.uint32),
+        np.empty(capacity, np.uint32),
+        np.empty(capacity),
+    )
     count = 0
     for entry, row in enumerate(support):
         for element in range(full_starts[row], full_starts[row + 1]):
@@ -127,13 +196,29 @@ def _restrict_observable(observable: Observable, support: np.ndarray) -> Observa
                 columns[count], values[count] = place[full_columns[element]] - 1, full_values[element]
                 count += 1
         starts[entry + 1] = count
-        for projector in range(len(projectors)):
-            projectors[projector, entry] = full_projectors[projector, row]
-    return Observable(starts, columns, values, projectors)
+    return starts, columns, values
+
+
+@kernel
+def _restrict_terms(
+    observable: Observable, basis: np.ndarray, offset: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms whose flips lie in the span, in its coordinates."""
+    if len(observable.flips) == 0:
+        return observable.flips, observable.phases, observable.weights
+    flips, phases, weights = observable.flips.copy(), observable.phases.copy(), observable.weights.copy()
+    count = 0
+    for term in range(len(flips)):
+        outside, flip = coordinates(basis, len(basis), flips[term])
+        if not outside:
+            weights[count] = weights[term] * (1 - 2 * (count_bits(phases[term] & offset) & 1))
+            flips[count], phases[count] = flip, phase_in(basis, len(basis), phases[term])
+            count += 1
+    return flips[:count], phases[:count], weights[:count]
 
 
 @inner
-def _error(program: Program, parameters: np.ndarray) -> float:
+def error_of(program: Program, parameters: np.ndarray) -> float:
     """Run the circuit, and leave the observable times the state in `adjoint`."""
     rotations, scales, observable, cosines, sines, state, adjoint = program
     for row in range(len(rotations)):
@@ -148,22 +233,28 @@ def _error(program: Program, parameters: np.ndarray) -> float:
             state, rotations[row, SIZE], rotations[row, FLIP], rotations[row, PHASE], cosines[row], sines[row]
         )
 
-    starts, columns, values, projectors = observable
-    size, error = len(starts) - 1, apply_sparse(starts, columns, values, state, adjoint)
+    starts, columns, values, flips, phases, weights, projectors = observable
+    for entry in range(len(starts) - 1, len(adjoint)):
+        adjoint[entry] = 0.0
+    apply_sparse(starts, columns, values, state, adjoint)
+    if len(flips):
+        add_terms(flips, phases, weights, state, adjoint)
     for projector in range(len(projectors)):
         overlap = 0.0
-        for entry in range(size):
+        for entry in range(projectors.shape[1]):
             overlap += projectors[projector, entry] * state[entry]
-        for entry in range(size):
+        for entry in range(projectors.shape[1]):
             adjoint[entry] -= overlap * projectors[projector, entry]
-        error -= overlap * overlap
+    error = 0.0
+    for entry in range(len(state)):
+        error += state[entry] * adjoint[entry]
     return error
 
 
 @inner
-def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
+def error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
     """Undo the circuit on the state and its adjoint together, reading each slope on the way."""
-    error = _error(program, parameters)
+    error = error_of(program, parameters)
     rotations, scales, _, cosines, sines, state, adjoint = program
     for slot in range(len(gradient)):
         gradient[slot] = 0.0
@@ -175,4 +266,4 @@ def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.n
     return error
 
 
-_minimise = build_minimiser(_error, _error_and_gradient)
+_minimise = build_minimiser(error_of, error_and_gradient)

@@ -80,9 +80,8 @@ def undo(
 @inner
 def apply_sparse(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, state: np.ndarray, image: np.ndarray
-) -> float:
-    """Multiply by a matrix in compressed rows, and return state . image."""
-    expectation = 0.0
+) -> None:
+    """Multiply by a matrix in compressed rows."""
     for row in range(len(starts) - 1):
         # Two at a time: the compiler's own vector code is slower on rows this short.
         element, end, one = np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(1)
@@ -94,8 +93,31 @@ def apply_sparse(
         if element < end:
             even += values[element] * state[columns[element]]
         image[row] = even + odd
-        expectation += image[row] * state[row]
-    return expectation
+
+
+@inner
+def add_terms(
+    flips: np.ndarray, phases: np.ndarray, weights: np.ndarray, state: np.ndarray, image: np.ndarray
+) -> None:
+    """Add to `image` what `Terms` make of the state. Those of one flip should stand together."""
+    for block in range(len(state) >> 3):
+        result, factor = load(image, block), spread(0.0)
+        for term in range(len(flips)):
+            factor = factor + signed(spread(weights[term]), _sense(block, phases[term]))
+            if term + 1 == len(flips) or flips[term + 1] != flips[term]:
+                result = result + factor * exchange(load(state, block ^ flips[term] >> 3), flips[term])
+                factor = spread(0.0)
+        store(image, block, result)
+
+
+@inner
+def slope_of(state: np.ndarray, adjoint: np.ndarray, flip: int, phase: int) -> float:
+    """What `undo` would return for a new rotation at angle 0."""
+    slope = spread(0.0)
+    for block in range(len(state) >> 3):
+        turned = signed(exchange(load(state, block ^ flip >> 3), flip), _sense(block, phase))
+        slope = slope - load(adjoint, block) * turned
+    return total(slope)
 
 
 @inner

@@ -9,9 +9,9 @@ import numpy as np
 from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
-from qarena.config.tasks import ELECTRONIC_KINDS, TaskSettings
+from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES, TaskSettings
 from qarena.errors import InputError, located, unknown
-from qarena.tasks import maxcut, state_preparation, vqc, vqe, vqls, vqsd
+from qarena.tasks import lattices, maxcut, state_preparation, vqc, vqe, vqls, vqsd
 from qarena.tasks.files.arrays import read_array
 from qarena.tasks.files.labelled import read_classifier
 from qarena.tasks.files.operators import read_operator
@@ -64,11 +64,15 @@ def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options:
         check_options(settings, _KINDS.get(type(problem), "custom"))
     if isinstance(noise, Mapping):
         noise = NoiseSettings.parse(noise, where="noise")
-    made = assemble(
-        problem, settings, noise=noise or "none", environment=environment, seed=0, backend=backend
+    return assemble(
+        problem,
+        settings,
+        noise=noise or "none",
+        environment=environment,
+        seed=0,
+        backend=backend,
+        reward=reward,
     )
-    made.reward_function = reward
-    return made
 
 
 def as_task(task: Any, **options: Any) -> Task:
@@ -88,6 +92,7 @@ def assemble(
     environment: EnvironmentSettings,
     seed: int,
     backend: Any = None,
+    reward: Callable[[Any], float] | None = None,
 ) -> Task:
     """Put a problem on its device."""
     models = dict(NOISE_MODELS)
@@ -107,7 +112,14 @@ def assemble(
             else unknown("noise", noise, models)
         )
     model = models[noise] if isinstance(noise, str) else noise
-    return Task(problem, settings, noise=model, environment=environment, seed=_task_seed(settings, seed))
+    return Task(
+        problem,
+        settings,
+        noise=model,
+        environment=environment,
+        seed=_task_seed(settings, seed),
+        reward=reward,
+    )
 
 
 def load_problem(settings: TaskSettings, seed: int, *, hamiltonian_file: str | Path | None = None) -> Problem:
@@ -116,6 +128,8 @@ def load_problem(settings: TaskSettings, seed: int, *, hamiltonian_file: str | P
         return vqe.EnergyProblem(
             Hamiltonian.load(hamiltonian_file) if hamiltonian_file else build_hamiltonian(settings)
         )
+    if settings.kind in LATTICES:
+        return lattices.lattice(settings)
     rng = np.random.default_rng(_task_seed(settings, seed))
     if settings.file is None:
         assert settings.qubits is not None

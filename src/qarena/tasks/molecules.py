@@ -30,6 +30,7 @@ def qubit_mapping(settings: TaskSettings) -> QubitMapping:
             electrons=settings.active_electrons,
             orbitals=settings.active_orbitals,
             frozen_core=settings.frozen_core,
+            symmetry=bool(settings.symmetry),
         )
 
     from qarena.chemistry.qubit_mapping import QubitMapping

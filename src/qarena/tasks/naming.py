@@ -11,10 +11,13 @@ from qarena.config.tasks import (
     ELECTRONIC_KINDS,
     FILE_KINDS,
     HARTREE_FOCK,
+    LARGE_TASKS,
+    LATTICES,
     MAPPING_KEYS,
     MOLECULE_KEYS,
     TASKS,
     TaskSettings,
+    built_in_task,
 )
 from qarena.errors import InputError, located, unknown
 from qarena.tasks.files.kinds import kind_of_file
@@ -22,6 +25,9 @@ from qarena.tasks.files.kinds import kind_of_file
 _APPLIES_TO: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(MOLECULE_KEYS, ("molecule",)),
     **dict.fromkeys(MAPPING_KEYS, ELECTRONIC_KINDS),
+    "periodic": LATTICES,
+    "interaction": LATTICES,
+    "particles": ("hubbard",),
     "minimum": ("operator",),
     "label": ("classifier",),
     "file": FILE_KINDS,
@@ -30,13 +36,13 @@ _APPLIES_TO: dict[str, tuple[str, ...]] = {
 
 def task_settings(task: str, overrides: dict[str, Any]) -> TaskSettings:
     """The settings of a built-in task, a geometry string or a file, with `overrides` on top."""
-    if task in TASKS:
-        return checked(TASKS[task] | overrides)
+    if built_in := built_in_task(task):
+        return checked(built_in | overrides)
     if re.match(r"\s*[A-Za-z]{1,2}[\s,]+[-+.\d]+[\s,]", task):
         return checked({"geometry": task} | overrides)
     if re.search(r"[./\\]", task) or (len(task) < 256 and Path(task).is_file()):
         return checked({"file": task} | overrides)
-    raise unknown("task", task, TASKS)
+    raise unknown("task", task, [*TASKS, *LARGE_TASKS, *(f"{lattice}8" for lattice in LATTICES)])
 
 
 def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:

@@ -21,6 +21,7 @@ from qarena.simulation.pauli_basis import PauliSimulator
 from qarena.simulation.simulator import Circuits
 from qarena.tasks.gate_set import allowed_gates, check_placed, library_and_kinds
 from qarena.tasks.hardware import build_noise, edges_of
+from qarena.tasks.own_reward import own_reward
 from qarena.tasks.problem import MAX_NOISY_QUBITS, Problem, check_size
 from qarena.tasks.start import start_circuit
 from qarena.tasks.vqe import EnergyProblem
@@ -41,9 +42,6 @@ class Evaluation(NamedTuple):
 
 
 class Task:
-    reward_function: Callable[[Any], float] | None = None
-    """A user's, given as a function and not by its import path."""
-
     def __init__(
         self,
         problem: Problem,
@@ -52,6 +50,7 @@ class Task:
         noise: NoiseSettings | None = None,
         environment: EnvironmentSettings | None = None,
         seed: int = 0,
+        reward: Callable[[Any], float] | None = None,
     ) -> None:
         self.problem, self.settings, self.noise_settings, self.seed = problem, settings, noise, seed
         self.environment = environment or EnvironmentSettings()
@@ -63,6 +62,9 @@ class Task:
         self.edges = edges_of(settings, qubits)
         if self.environment.reward == "fidelity" and not problem.is_fidelity:
             raise InputError("reward: fidelity needs a task with a target state; use improvement")
+
+        self.reward_function = own_reward(reward or self.environment.reward)
+        """A user's, given as a function or by its import path."""
 
         self.library, self.kinds = library_and_kinds(settings, problem)
         self._gates = allowed_gates(self.library, self.kinds, qubits, self.edges)
@@ -120,16 +122,19 @@ class Task:
         return not len(start) or np.array_equal(circuit.gates[: len(start)], start)
 
     def after_start(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Circuit:
-        """The circuit of these gates, behind the start circuit unless they begin with it."""
+        """The start circuit and then these gates. `angles` are theirs, or the start's and then theirs."""
         circuit, start = self.circuit(gates, angles), self.start
-        if self.begins_with_start(circuit):
+        if not len(start.gates):
             return circuit
-        return self.circuit(np.vstack([start.gates, circuit.gates]), np.append(start.angles, circuit.angles))
+        given = circuit.angles
+        whole = np.append(start.angles, given) if len(given) == len(circuit.gates) else given
+        return self.circuit(np.vstack([start.gates, circuit.gates]), whole)
 
     def evaluate(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Evaluation:
         """Optimise the angles, one for each gate, and score the circuit. This is one step of a budget.
 
-        The result depends on the arguments alone. A rotation at exactly 0 counts as new.
+        The gates go behind the start circuit. The result depends on the arguments alone. A rotation at
+        exactly 0 counts as new.
         """
         return self.optimised(self.after_start(gates, angles))
 
@@ -143,9 +148,17 @@ class Task:
 
     def evaluate_many(self, circuits: Circuits, chosen: np.ndarray, measured: np.ndarray) -> None:
         """`evaluate` the `chosen` circuits in place, and put what an agent may see of each in `measured`."""
-        missing = self._cache.fetch(circuits, chosen)
-        self._optimise(circuits, missing[0])
-        self._cache.store(circuits, missing)
+        if (
+            len(measured) == 1
+            and self.qubits <= 4
+            and self.environment.optimiser == "bfgs"
+            and not self.noisy
+        ):
+            self._optimise(circuits, chosen)  # which is as quick as asking the cache
+        else:
+            missing = self._cache.fetch(circuits, chosen)
+            self._optimise(circuits, missing[0])
+            self._cache.store(circuits, missing)
         errors = circuits.errors
         if not self.noise.shots and min(errors.tolist()) >= 0:
             measured[:] = errors

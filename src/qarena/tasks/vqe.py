@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.errors import InputError
-from qarena.simulation.channels import pauli_index
-from qarena.simulation.operators import PauliSum, lowest_eigenvalue
+from qarena.simulation.channels import Noise, pauli_index
+from qarena.simulation.gates import Circuit
+from qarena.simulation.operators import PauliSum
 from qarena.simulation.pauli_basis import PauliCost
-from qarena.simulation.statevector import StateVectorSimulator
+from qarena.simulation.spans import diagonal_of
+from qarena.simulation.spectrum import ground_weight, lowest_level
+from qarena.simulation.statevector import StateVectorSimulator, final_state
 from qarena.tasks.problem import MAX_PURE_QUBITS, Problem, check_size, linear_cost
 
 if TYPE_CHECKING:
     from qiskit.quantum_info import SparsePauliOp
 
 CHEMICAL_ACCURACY = 1.6e-3
-MAX_EXACT_QUBITS = 16
+MAX_EXACT_QUBITS = MAX_PURE_QUBITS
 
 
 class EnergyProblem(Problem):
@@ -32,14 +34,25 @@ class EnergyProblem(Problem):
         self.threshold = threshold
 
     def noiseless_simulator(self) -> StateVectorSimulator:
-        return StateVectorSimulator(
-            self.hamiltonian.terms.matrix - self.minimum * sparse.eye_array(2**self.qubits)
-        )
+        return StateVectorSimulator(self.hamiltonian.terms.real_form(-self.minimum))
 
     def pauli_cost(self) -> PauliCost:
         terms = self.hamiltonian.terms
         support = np.array([pauli_index(label) for label in terms.labels])
         return linear_cost(self.qubits, support, terms.coefficients, -self.minimum)
+
+    def metrics(self, circuit: Circuit, noise: Noise) -> dict[str, float]:
+        """Without noise: the fidelity with the ground space, and a molecule's S^2 and electrons."""
+        hamiltonian, figures = self.hamiltonian, {}
+        if "sector" in hamiltonian.details:  # or else the minimum is only a bound
+            figures["fidelity"] = ground_weight(
+                hamiltonian.terms.real_form(), self.minimum, final_state(circuit)
+            )
+        for name, operator in hamiltonian.observables.items():
+            simulator = StateVectorSimulator(operator.real_form())
+            simulator.library = circuit.library
+            figures[name] = simulator.error(circuit.gates, circuit.angles)
+        return figures
 
     def instance(self) -> pd.DataFrame:
         return self.hamiltonian.to_frame()
@@ -62,14 +75,15 @@ def hamiltonian_of(terms: Iterable[tuple[str, complex]], minimum: float | None =
             "and it must be real"
         )
     operator = PauliSum(labels, coefficients.real.copy())
-    if minimum is None and operator.qubits > MAX_EXACT_QUBITS:
-        raise InputError(
-            f"the exact minimum on {operator.qubits} qubits is too costly (the limit is {MAX_EXACT_QUBITS}); "
-            "give a lower bound as `minimum`"
-        )
-    if minimum is not None and minimum > (reached := operator.matrix.diagonal().real.min()) + 1e-9:
+    if minimum is None:
+        lowest = lowest_level(operator.real_form())
+        return Hamiltonian(operator, lowest.energy, {"sector": lowest.sector})
+    if (
+        minimum
+        > (reached := diagonal_of(operator.real_form(), 2 * np.arange(2**operator.qubits)).min()) + 1e-9
+    ):
         raise InputError(f"minimum {minimum:g} is no lower bound: a basis state already has {reached:g}")
-    return Hamiltonian(operator, lowest_eigenvalue(operator.matrix) if minimum is None else minimum)
+    return Hamiltonian(operator, minimum)
 
 
 def from_qiskit(operator: SparsePauliOp, minimum: float | None = None) -> Hamiltonian:

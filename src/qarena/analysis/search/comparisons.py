@@ -88,7 +88,7 @@ def pairwise_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFram
 
 def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
     """The paper's Table 1. The `leader` in `score_at_threshold` is the `winner` only if it beats random."""
-    columns = ["task", "noise", "gates", "depth", "accuracy", "time", "leader", "winner", "separated"]
+    columns = ["task", "noise", "gates", "cx", "depth", "accuracy", "time", "leader", "winner", "separated"]
     everyone = dict(iter(runs.groupby(["task", "noise"])))
 
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:

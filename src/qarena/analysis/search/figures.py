@@ -18,6 +18,7 @@ from qarena.analysis.search.tables import table
 _CONTROL_STYLES = {
     "random": {"color": "#777777", "linestyle": ":"},
     "anneal": {"color": "black", "linestyle": "--"},
+    "grow": {"color": "#444444", "linestyle": "-."},
 }
 _COLOURS = [f"tab:{name}" for name in "blue orange green red purple brown pink olive cyan".split()]  # noqa: SIM905
 

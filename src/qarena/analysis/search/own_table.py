@@ -9,7 +9,7 @@ import pandas as pd
 
 from qarena.analysis.search.scores import ERROR_FLOOR, METRICS, metric_names
 from qarena.config.agents import AGENTS
-from qarena.config.tasks import TASKS
+from qarena.config.tasks import TASKS, built_in_task
 from qarena.errors import InputError, located
 from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size, check_objective
 from qarena.storage.sheets import Sheet, read_sheet
@@ -59,7 +59,7 @@ def read_results(
     if threshold is None and "threshold" in sheet.columns:
         frame["threshold"] = _amounts(sheet, "threshold")
     else:
-        built_in = [TASKS.get(task.lower(), {}).get("threshold") for task in frame["task"]]
+        built_in = [(built_in_task(task.lower()) or {}).get("threshold") for task in frame["task"]]
         frame["threshold"] = pd.Series(
             built_in if threshold is None else threshold, index=frame.index, dtype=float
         )

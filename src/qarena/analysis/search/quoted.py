@@ -3,8 +3,10 @@
 import pandas as pd
 
 RECORDS = {
-    "beh2-bohr": "16 gates (BenchRL-QAS); 17 gates, 5 CX (TensorRL-QAS)",
-    "h2o-bohr": "24 gates, 9 CX (TensorRL-QAS)",
+    "beh2-bohr": (
+        "16 gates at about 1e-6 Ha (BenchRL-QAS); 125 gates, 20 CX with the warm start (TensorRL-QAS)"
+    ),
+    "h2o-bohr": "174 gates, 30 CX with the warm start (TensorRL-QAS)",
 }
 
 _FROM_BENCHRL = [

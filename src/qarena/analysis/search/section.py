@@ -12,6 +12,7 @@ from qarena.analysis.search.ranking import KEY, conditions, learners
 from qarena.analysis.search.scores import objective_of
 from qarena.analysis.search.tables import table
 from qarena.config.agents import CONTROLS
+from qarena.config.ranking import LEAST_FIDELITY
 
 
 def section(root: Path) -> Section:
@@ -24,16 +25,23 @@ def _findings(root: Path) -> Iterator[Block]:
     yield Paragraph(
         "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
         "its shortest under the task's threshold, or its most accurate if none is. The controls do not "
-        "learn: random picks legal gates uniformly, and anneal edits whole gate lists."
+        "learn: random picks legal gates uniformly, anneal edits whole gate lists, and grow follows "
+        "gradients."
     )
     if len(missing):
         yield Paragraph(
             f"{len(missing)} of {len(runs) + len(missing)} runs are missing from this section.", notice=True
         )
         yield Table(missing, "The missing runs.")
+    if "fidelity" in runs and len(wrong := runs[runs["success"] & (runs["fidelity"] < LEAST_FIDELITY)]):
+        yield Paragraph(f"{len(wrong)} runs have an accurate energy, but not the ground state.", notice=True)
+        yield Table(
+            wrong.filter([*KEY, "seed", "error", "fidelity", "spin_squared", "electrons"]), "Those runs."
+        )
+    controls = [name for name in CONTROLS if name != "grow" or name in set(runs["agent"])]
     yield Paragraph(findings.on_seeds(runs, winners), notice=not winners["separated"].all())
     yield Paragraph(findings.on_winning_everywhere(winners))
-    yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in CONTROLS))
+    yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in controls))
     everyone = ", ".join(learners(runs)["agent"].unique())
     shown = winners.replace({everyone: "all tie"}) if "," in everyone else winners
     yield Table(

@@ -1,0 +1,78 @@
+"""Taking gates out of a grown circuit. As in `beam`, each circuit is yielded as it is optimised."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from qarena.envs.growth.space import GrowthSpace, Sprout
+from qarena.simulation.gates import CX
+
+_TWIN_DISTANCE = 6
+
+
+def without_rotations(space: GrowthSpace, sprout: Sprout, *, rise: float) -> Generator[Sprout, None, Sprout]:
+    """Drop the least needed rotation, while that keeps the threshold and adds at most `rise` to the error."""
+    while True:
+        needs = sprout.parameters**2 / sprout.inverse_hessian.diagonal()
+        for position in np.flatnonzero(sprout.gates[:, 0] != CX)[np.argsort(needs)[:4]].tolist():
+            yield (trial := space.optimised(_without(sprout, [position]), iterations=30, gain=1e-4))
+            if trial.error <= min(space.task.threshold, sprout.error + rise):
+                sprout = trial
+                break
+        else:
+            return sprout
+
+
+def without_entanglers(space: GrowthSpace, sprout: Sprout) -> Generator[Sprout, None, Sprout]:
+    """Drop each CX that the threshold allows: alone, with a twin, or with the rotations between too."""
+    threshold, position = space.task.threshold, 0
+    while position < len(sprout.gates):
+        for removal in _removals(sprout.gates, position):
+            trial = space.optimised(_without(sprout, removal), iterations=3)
+            if trial.error == np.inf:  # a rotation would leave the span, so nothing was optimised
+                continue
+            yield (trial := space.optimised(trial, iterations=100 * (trial.error < 5 * threshold), gain=1e-4))
+            if trial.error <= threshold:
+                sprout = trial
+                break
+        else:
+            position += 1
+    return sprout
+
+
+def cut_back(space: GrowthSpace, sprout: Sprout, position: int) -> Sprout:
+    """The circuit from that gate on, optimised: about what it was before its front grew."""
+    gates = sprout.gates[position:]
+    gates = gates[np.argmax(np.append(gates[:, 0] != CX, True)) :]  # a first CX would do nothing
+    count = int(np.count_nonzero(gates[:, 0] != CX))
+    parameters = sprout.parameters[len(sprout.parameters) - count :].copy()
+    start = Sprout(gates.copy(), parameters, np.eye(count) * 2 / space.gaps.min(), np.inf)
+    return space.optimised(start, iterations=100, gain=1e-5)
+
+
+def _removals(gates: np.ndarray, position: int) -> list[list[int]]:
+    if gates[position, 0] != CX:
+        return []
+    window = gates[position + 1 : position + _TWIN_DISTANCE]
+    twins = position + 1 + np.flatnonzero((window == gates[position]).all(axis=1))
+    if len(twins) == 0:
+        return [[position]]
+    between = position + np.flatnonzero(gates[position : twins[0], 0] != CX)
+    return [[position], [position, twins[0]], [position, twins[0], *between]]
+
+
+def _without(sprout: Sprout, positions: list[int]) -> Sprout:
+    """The other angles make up for a lost rotation as the inverse Hessian says (optimal brain surgery)."""
+    kept = np.ones(len(sprout.gates), dtype=bool)
+    kept[positions] = False
+    slots = kept[sprout.gates[:, 0] != CX]
+    parameters, matrix = sprout.parameters, sprout.inverse_hessian
+    for slot in np.flatnonzero(~slots):
+        coupling = matrix[slot] / matrix[slot, slot]
+        parameters, matrix = (
+            parameters - coupling * parameters[slot],
+            matrix - np.outer(coupling, matrix[slot]),
+        )
+    return Sprout(
+        sprout.gates[kept], parameters[slots], np.ascontiguousarray(matrix[slots][:, slots]), np.inf
+    )
