@@ -39,7 +39,7 @@ def layout(task: Task, layers: int) -> list[Gate]:
     """A classifier has the paper's layers of RY and a chain. Others end in rotations, RZ too if complex."""
     problem = task.problem
     classifies = isinstance(problem, ClassifierProblem)
-    is_real = isinstance(problem, EnergyProblem) and not np.iscomplexobj(problem.hamiltonian.terms.matrix)
+    is_real = isinstance(problem, EnergyProblem) and problem.hamiltonian.terms.is_real
     kinds = (RY,) if classifies or is_real else (RY, RZ)
     rotations = [Gate(kind, qubit) for kind in kinds for qubit in range(task.qubits)]
     line = [(qubit, qubit + 1) for qubit in range(task.qubits - 1)]
