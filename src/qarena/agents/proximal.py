@@ -28,7 +28,7 @@ class Minibatch(NamedTuple):
     old_chosen: torch.Tensor
     """The log-probability of each action when it was taken."""
     old_logs: torch.Tensor
-    """Those of all actions."""
+    """From `Proximal.old_logs`."""
 
 
 class Proximal(MaskablePPO):
@@ -43,12 +43,15 @@ class Proximal(MaskablePPO):
     def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
         """What the actor gains on each transition, given the present log-probabilities."""
 
+    def old_logs(self, rollout: Any) -> torch.Tensor:
+        """What `objective` needs of the policy before the update: here, what the rollout holds."""
+        return rollout.old_log_prob
+
     def train(self) -> None:
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         rollout: Any = next(self.rollout_buffer.get())
-        with torch.no_grad():
-            old_logs, _ = self.policy.log_probabilities_and_values(rollout.observations)
+        old_logs = self.old_logs(rollout)
         whole = Minibatch(
             rollout.observations,
             rollout.actions.long(),
@@ -73,7 +76,7 @@ class Proximal(MaskablePPO):
         ratio = (chosen(logs, batch.actions) - batch.old_chosen).exp()
         clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         return {
-            "train/approx_kl": divergence(batch.old_logs, logs).mean().item(),
+            "train/approx_kl": (ratio - 1 - ratio.log()).mean().item(),
             "train/clip_fraction": ((ratio - 1).abs() > clip).float().mean().item(),
         }
 

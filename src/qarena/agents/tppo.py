@@ -29,6 +29,10 @@ class TrulyPPO(Proximal):
         super().__init__(*arguments, **options)
         self.settings = settings
 
+    @torch.no_grad()
+    def old_logs(self, rollout: Any) -> torch.Tensor:
+        return self.policy.log_probabilities_and_values(rollout.observations)[0]
+
     def objective(self, logs: torch.Tensor, batch: Minibatch) -> torch.Tensor:
         return rollback_objective(logs, batch.old_logs, batch.actions, batch.advantages, self.settings)
 

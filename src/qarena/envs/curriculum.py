@@ -21,7 +21,8 @@ class Curriculum:
 
     def update(self, error: float, *, ended: bool) -> None:
         """Take note of one step."""
-        self._best_error = min(self._best_error, error)
+        if error < self._best_error:
+            self._best_error = error
         if not ended:
             return
         self._episodes += 1

@@ -46,7 +46,10 @@ class Rewards:
             return (1 - error) * (FIDELITY_BONUS if solved else 1)
         if ended and not self._pays_fidelity:
             return SUCCESS_REWARD if solved else FAILURE_REWARD
-        return max((before - error) / max(before, 1e-12), -1.0) if legal else -self._illegal_penalty
+        if not legal:
+            return -self._illegal_penalty
+        gain = (before - error) / (before if before > 1e-12 else 1e-12)  # `max` would be most of the time
+        return gain if gain > -1.0 else -1.0
 
     def of_transition(self, step: Transition) -> float:
         """The errors' reward less the objective's charge, or what the user's function makes of that."""

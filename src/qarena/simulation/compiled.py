@@ -21,8 +21,8 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel that allocates nothing. It counts no references, which would cost more than a short loop."""
-    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function)
+    """A kernel that allocates nothing. A call would cost more than a short loop, so it is inlined."""
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
 
 
 def entry_point(function: Function) -> Function:

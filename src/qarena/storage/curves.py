@@ -8,7 +8,7 @@ from typing import Any
 
 from qarena.errors import QarenaError
 
-POINTS = 200
+POINTS = 100
 """Of each curve over a run, and one more whenever `SECONDS` have passed without."""
 SECONDS = 10.0
 
