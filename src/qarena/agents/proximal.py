@@ -11,7 +11,6 @@ from qarena.agents.actor_critic import (
     MaskedActorCritic,
     backpropagate,
     chosen,
-    divergence,
     loss_options,
     loss_settings,
     record,

@@ -62,8 +62,8 @@ def full_agent_settings(agent: str, overrides: dict[str, Any], *, name: str = ""
 
 
 def files_of(task: TaskSettings) -> list[str | None]:
-    """A hash of the problem's file, and one of the start circuit's if there is one."""
-    return [file_hash(task.file), *filter(None, [file_hash(task.start_file)])]
+    """A hash of the problem's file, and one of each other file that the task reads."""
+    return [file_hash(task.file), *map(file_hash, task.other_files)]
 
 
 def file_hash(file: str | None) -> str | None:

@@ -171,6 +171,11 @@ class TaskSettings(Settings):
     def start_file(self) -> str | None:
         return None if self.start == HARTREE_FOCK else self.start
 
+    @property
+    def other_files(self) -> list[str]:
+        """What the task reads beside its own `file`."""
+        return [self.start_file] if self.start_file else []
+
     def electronic(self) -> dict[str, Any]:
         """The settings on which a molecule's Hamiltonian depends."""
         return self.model_dump(include={"kind", "file", *MOLECULE_KEYS, *MAPPING_KEYS})

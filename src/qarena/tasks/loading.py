@@ -10,14 +10,12 @@ from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES, TaskSettings
-from qarena.errors import InputError, located, unknown
+from qarena.errors import InputError, unknown
 from qarena.tasks import lattices, maxcut, state_preparation, vqc, vqe, vqls, vqsd
-from qarena.tasks.files.arrays import read_array
-from qarena.tasks.files.labelled import read_classifier
-from qarena.tasks.files.operators import read_operator
+from qarena.tasks.given import given_problem, read_problem
 from qarena.tasks.hardware import load_target, read_target
 from qarena.tasks.molecules import build_hamiltonian
-from qarena.tasks.naming import check_options, checked, task_settings
+from qarena.tasks.naming import checked, task_settings
 from qarena.tasks.problem import Draw, Problem
 from qarena.tasks.task import Task
 
@@ -28,12 +26,6 @@ GENERATORS: dict[str, Callable[[Draw], Problem]] = {
     "teacher": vqc.teacher,
     "maxcut": maxcut.maxcut,
     "linear-system": vqls.linear_system,
-}
-_KINDS: dict[type, str] = {
-    vqe.EnergyProblem: "operator",
-    state_preparation.StateProblem: "state",
-    vqsd.DiagonalisationProblem: "density-matrix",
-    vqc.ClassifierProblem: "classifier",
 }
 
 
@@ -60,8 +52,7 @@ def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options:
         problem = load_problem(settings, 0)
     else:
         settings = TaskSettings.parse(overrides)
-        problem = _problem_of(task, settings)
-        check_options(settings, _KINDS.get(type(problem), "custom"))
+        problem = given_problem(task, settings)
     if isinstance(noise, Mapping):
         noise = NoiseSettings.parse(noise, where="noise")
     return assemble(
@@ -134,26 +125,7 @@ def load_problem(settings: TaskSettings, seed: int, *, hamiltonian_file: str | P
     if settings.file is None:
         assert settings.qubits is not None
         return GENERATORS[str(settings.kind)](Draw(settings.qubits, rng, settings.threshold))
-    with located(settings.file):
-        if settings.kind == "operator":
-            return vqe.EnergyProblem(read_operator(settings.file, settings.minimum))
-        if settings.kind == "classifier":
-            return read_classifier(settings.file, settings.label, rng)
-        array = read_array(settings.file)
-        if (array.ndim == 1) != (settings.kind == "state"):
-            raise InputError(f"has the shape {array.shape}, which does not fit the kind {settings.kind}")
-        return _problem_of(array, settings)
-
-
-def _problem_of(value: Any, settings: TaskSettings) -> Problem:
-    if isinstance(value, Problem):
-        return value
-    if hasattr(value, "paulis"):
-        return vqe.EnergyProblem(vqe.from_qiskit(value, settings.minimum))
-    array = np.asarray(value)
-    if array.dtype.kind not in "iufc" or array.ndim not in (1, 2):
-        raise InputError("a task is a name, a file, a SparsePauliOp, a state vector or a density matrix")
-    return state_preparation.StateProblem(array) if array.ndim == 1 else vqsd.DiagonalisationProblem(array)
+    return read_problem(settings, rng)
 
 
 def _task_seed(settings: TaskSettings, seed: int) -> int:

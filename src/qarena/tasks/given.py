@@ -1,0 +1,53 @@
+"""A user's own problem, from a file or a Python object."""
+
+from typing import Any
+
+import numpy as np
+
+from qarena.config.tasks import TaskSettings
+from qarena.errors import InputError, located
+from qarena.tasks import state_preparation, vqc, vqe, vqsd
+from qarena.tasks.files.arrays import read_array
+from qarena.tasks.files.labelled import read_classifier
+from qarena.tasks.files.operators import read_operator
+from qarena.tasks.naming import check_options
+from qarena.tasks.problem import Problem
+
+_KINDS: dict[type, str] = {
+    vqe.EnergyProblem: "operator",
+    state_preparation.StateProblem: "state",
+    vqsd.DiagonalisationProblem: "density-matrix",
+    vqc.ClassifierProblem: "classifier",
+}
+
+
+def read_problem(settings: TaskSettings, rng: np.random.Generator) -> Problem:
+    """The problem in the file of a task that is no molecule."""
+    assert settings.file is not None
+    with located(settings.file):
+        if settings.kind == "operator":
+            return vqe.EnergyProblem(read_operator(settings.file, settings.minimum))
+        if settings.kind == "classifier":
+            return read_classifier(settings.file, settings.label, rng)
+        array = read_array(settings.file)
+        if (array.ndim == 1) != (settings.kind == "state"):
+            raise InputError(f"has the shape {array.shape}, which does not fit the kind {settings.kind}")
+        return _problem_of(array, settings)
+
+
+def given_problem(value: Any, settings: TaskSettings) -> Problem:
+    """The problem of a Python object, once the options are known to apply to it."""
+    problem = _problem_of(value, settings)
+    check_options(settings, _KINDS.get(type(problem), "custom"))
+    return problem
+
+
+def _problem_of(value: Any, settings: TaskSettings) -> Problem:
+    if isinstance(value, Problem):
+        return value
+    if hasattr(value, "paulis"):
+        return vqe.EnergyProblem(vqe.from_qiskit(value, settings.minimum))
+    array = np.asarray(value)
+    if array.dtype.kind not in "iufc" or array.ndim not in (1, 2):
+        raise InputError("a task is a name, a file, a SparsePauliOp, a state vector or a density matrix")
+    return state_preparation.StateProblem(array) if array.ndim == 1 else vqsd.DiagonalisationProblem(array)
