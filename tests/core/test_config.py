@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from pipeline import ROOT
+from pipeline import ROOT, call
 
 from qarena.config.agents import AGENTS
 from qarena.config.environment import CurriculumSettings, EnvironmentSettings
@@ -9,6 +9,7 @@ from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
 from qarena.experiment import Experiment
+from qarena.storage.yaml import read_yaml
 
 
 @pytest.mark.parametrize("name", [file.stem for file in (ROOT / "config").glob("*.yaml")])
@@ -82,6 +83,33 @@ def test_a_fault_is_named_in_one_line(config_of, changes, message):
         Experiment.parse(config_of(**changes))
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.yaml", "seeds: [0]\nname: a\nseeds: [1]", "a.yaml, line 3: 'seeds' is given on line 1 too"),
+        ("a.yaml", "steps:\n  h2: 5\n  'h2': 6", "a.yaml, line 3: 'h2' is given on line 2 too"),
+        ("a.json", '{\n\t"seeds": [0],\n\t"seeds": [1]\n}', "a.json, line 3: 'seeds' is given on line 2 too"),
+        ("a.yaml", "seeds: [0", "a.yaml: is not YAML"),
+    ],
+)
+def test_a_repeated_key_is_refused(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_yaml(tmp_path / name)
+
+
+def test_a_merged_key_may_be_given_again(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: &a {x: 1, y: 2}\nb: {<<: *a, x: 3}")
+    assert read_yaml(tmp_path / "a.yaml")["b"] == {"x": 3, "y": 2}
+
+
+def test_the_workflow_refuses_a_repeated_key(tmp_path):
+    (tmp_path / "mine.yaml").write_text("seeds: [0]\nseeds: [1]")
+    command = "snakemake", "--dry-run", "--snakefile", ROOT / "Snakefile", "--configfile", "mine.yaml"
+    output = call(tmp_path, *command, succeeds=False, PYTHONPATH=str(ROOT / "src"))
+    assert "mine.yaml, line 2: 'seeds' is given on line 1 too" in output
 
 
 def test_the_schema_is_current():

@@ -15,10 +15,13 @@ from qarena.job_server import start_server
 from qarena.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
 from qarena.preflight import check_before_training
 from qarena.runs.chemistry.experiment import check_experiments
+from qarena.storage.yaml import read_yaml
 
 import_from_here()
 collect_garbage_rarely()
 try:
+    for file in workflow.configfiles:
+        read_yaml(file)  # Snakemake takes the last value of a repeated key
     settings = Experiment.parse(config)
     check_experiments(settings.chemistry)
 except QarenaError as error:
