@@ -36,3 +36,10 @@ def test_the_example_of_a_users_task_and_noise(config_of):
     experiment = Experiment.parse(config_of(**yaml.safe_load(example("own-problems.md", "# device.yaml"))))
     task = load_task(experiment.run(*experiment.runs[-1]))
     assert (task.qubits, len(task.edges), task.noise.depolarizing[1, 0]) == (6, 10, 0.002)
+
+
+def test_the_example_of_a_backend():
+    names = {}
+    exec(example("devices.md", "from qiskit.providers.fake_provider import GenericBackendV2"), names)
+    assert names["result"].success
+    assert names["circuit"].num_qubits == names["operator"].num_qubits == 19

@@ -140,3 +140,10 @@ def test_on_a_line_the_circuit_found_uses_only_its_edges(entangler):
 def test_a_device_that_does_not_fit_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         make_task("h2", **options)
+
+
+def test_a_noise_model_must_cover_every_edge():
+    noise = {"two_qubit": {"0-1": 0.01, "2-1": 0.02}}
+    with pytest.raises(InputError, match="no rate for the edge 0-2"):
+        make_task("vqls3", noise=noise)
+    assert make_task("vqls3", noise=noise, coupling="line").noise.depolarizing[1, 2] == 0.02

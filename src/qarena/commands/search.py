@@ -79,7 +79,9 @@ def search(
     ] = None,
     entangler: Annotated[str | None, _option("cx (the default) or cz.", "Hardware")] = None,
     backend: Annotated[str | None, _option("A Qiskit backend as module:name.", "Hardware")] = None,
-    backend_qubits: Annotated[str | None, _option("Its qubits to use, like 4,5,6,7.", "Hardware")] = None,
+    backend_qubits: Annotated[
+        str | None, _option("Its qubits, like 4,5,6,7, or auto. By default the first.", "Hardware")
+    ] = None,
     seconds: Annotated[
         float | None, Option(help="A budget in seconds. The search ends when either budget is spent.")
     ] = None,
@@ -123,7 +125,9 @@ def search(
     overrides = {name: value for name, value in given.items() if name in TaskSettings.model_fields}
     if active_orbitals is not None:
         overrides["active_orbitals"] = _items(active_orbitals) if "," in active_orbitals else active_orbitals
-    overrides |= {name: _items(given[name]) for name in ("backend_qubits", "particles") if name in given}
+    for name in ("backend_qubits", "particles"):
+        if given.get(name, "auto") != "auto":
+            overrides[name] = _items(given[name])
     if coupling is not None and re.search("[0-9]", coupling):
         overrides["coupling"] = [edge.split("-") for edge in _items(coupling)]
     settings = task_settings(task, overrides)

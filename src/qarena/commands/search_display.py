@@ -17,8 +17,9 @@ from qarena.runs.checkpointer import Interrupted
 from qarena.runs.choice import check_reward_applies, default_agent
 from qarena.runs.folder import PRUNED_NAME, default_folder, prepare, write_pruned, write_unfinished
 from qarena.runs.progress import ProgressLog, best_so_far
-from qarena.runs.records import describe
+from qarena.runs.records import NATIVE_NAME, describe, native_qasm
 from qarena.runs.search import load_task, run_search
+from qarena.storage.atomic import write_text
 from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
 
@@ -74,6 +75,10 @@ def perform(
     if best.error > task.threshold:
         print(f"No circuit reached the threshold of {task.threshold:g}. More --steps may help.")
     print(f"Circuit: {file}")
+    if (folder / NATIVE_NAME).exists():
+        if shorter:
+            write_text(folder / NATIVE_NAME, native_qasm(task, best.circuit) or "")
+        print(f"In the backend's gates, on its qubits: {folder / NATIVE_NAME}")
 
 
 def description(run: RunSettings, task: Task) -> str:
@@ -81,6 +86,8 @@ def description(run: RunSettings, task: Task) -> str:
     limits = {"steps": run.steps, "seconds": run.seconds}
     budget = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
     lines = [f"{name}: {task.qubits} qubits, noise {run.noise}, {budget} of {run.agent}."]
+    if task.target is not None:
+        lines.append(f"On the backend's qubits {task.settings.backend_qubits}, in this order.")
     goal = f"an error of at most {task.threshold:g}"
     if isinstance(task.problem, EnergyProblem):
         hamiltonian = task.problem.hamiltonian

@@ -147,8 +147,8 @@ class TaskSettings(Settings):
     """The two-qubit gate."""
     backend: str | None = None
     """`module:name` of a Qiskit backend, or of a function that gives one. It sets coupling and entangler."""
-    backend_qubits: list[NonNegativeInt] | None = None
-    """The backend's qubits to use. By default the first ones."""
+    backend_qubits: list[NonNegativeInt] | Literal["auto"] | None = None
+    """The backend's qubits to use, by default the first. `auto` chooses joined ones with low errors."""
 
     @model_validator(mode="before")
     @classmethod

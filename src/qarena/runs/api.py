@@ -47,7 +47,8 @@ def search(
     """Search for a short circuit. `task` and the other `options` are those of `gym.make`.
 
     With no `agent`, `grow` or `anneal` searches, whichever serves the problem. The search ends when `steps`
-    or `seconds` are spent, and Ctrl-C returns the best circuit so far.
+    or `seconds` are spent, and Ctrl-C returns the best circuit so far. A `backend`'s qubits are chosen,
+    unless `backend_qubits` lists them.
 
     >>> result = search("H 0 0 0; H 0 0 0.74", objective="cx", steps=5000)
     >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)
@@ -57,7 +58,8 @@ def search(
     if isinstance(agent, str):
         check_agent(agent)
     if not isinstance(task, Task):
-        options = {"task_seed": given.seed} | orbitals_for(task, agent, options) | options
+        placed = {} if options.get("backend") is None else {"backend_qubits": "auto"}
+        options = {"task_seed": given.seed} | placed | orbitals_for(task, agent, options) | options
     task = as_task(task, **options)
     agent = agent or default_agent(task)
     check_reward_applies(task, agent)

@@ -43,6 +43,7 @@ class SearchPolicy:
         self.run = RunSettings.parse(stored["run"])
         """The settings with which it was trained."""
         self._state, self._shape = stored["state"], stored["shape"]
+        self._backend_qubits = stored.get("backend_qubits")
 
     def sample(
         self,
@@ -86,6 +87,8 @@ class SearchPolicy:
             return load_task(run.model_copy(update={"environment": run.environment.for_playing()}))
         inherited = own.model_dump(exclude_defaults=True, include=CIRCUIT_KEYS)
         inherited |= dict(run.environment.for_playing()) | {"noise": run.noise_settings or run.noise}
+        if own.backend_qubits == "auto":  # another problem would be placed elsewhere
+            inherited["backend_qubits"] = self._backend_qubits
         inherited["max_gates"] = self._shape[0]
         if is_own:
             task, inherited["task_seed"] = own, run.seed if own.task_seed is None else own.task_seed

@@ -13,6 +13,7 @@ from qarena.agents.search import Search
 from qarena.config.ranking import LEAST_FIDELITY
 from qarena.config.run import RunSettings
 from qarena.envs.episodes import Episodes
+from qarena.errors import InputError
 from qarena.objectives import Size
 from qarena.provenance import provenance
 from qarena.simulation.gates import Circuit
@@ -21,12 +22,14 @@ from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
 from qarena.tasks.task import Evaluation, Task
 
+NATIVE_NAME = "native.qasm"
 RUN_FILES = (
     "summary.parquet",
     "episodes.parquet",
     "improvements.parquet",
     "instance.parquet",
     "best.qasm",
+    NATIVE_NAME,
     POLICY_NAME,
 )
 
@@ -112,12 +115,16 @@ def write_records(
         "settings": run.model_dump(mode="json"),
         "provenance": provenance(),
         "noise": task.noise_settings and task.noise_settings.model_dump(),
+        "backend_qubits": task.settings.backend_qubits,
         "circuit": circuit.state() | {"gates": circuit.gates.tolist(), "angles": circuit.angles.tolist()},
     }
+    native = native_qasm(task, circuit)
+    absent = [name for name, value in ((POLICY_NAME, policy), (NATIVE_NAME, native)) if value is None]
     # No file takes its name until all are written, and the summary, which marks a finished run, is the last.
     with contextlib.ExitStack() as stack:
-        names = [name for name in RUN_FILES if name != POLICY_NAME or policy is not None]
-        files = {name: stack.enter_context(atomic_path(folder / name)) for name in names}
+        files = {
+            name: stack.enter_context(atomic_path(folder / name)) for name in RUN_FILES if name not in absent
+        }
         write_table(pd.DataFrame([summary]), files["summary.parquet"], metadata=metadata)
         write_table(episodes[_EPISODE_COLUMNS], files["episodes.parquet"])
         write_table(
@@ -125,12 +132,15 @@ def write_records(
             files["improvements.parquet"],
         )
         write_circuit(task, circuit, files["best.qasm"], files["instance.parquet"])
-        if policy is None:
-            (folder / POLICY_NAME).unlink(missing_ok=True)  # it would be an earlier run's
-        else:
+        for name in absent:
+            (folder / name).unlink(missing_ok=True)  # it would be an earlier run's
+        if native is not None:
+            write_text(files[NATIVE_NAME], native)
+        if policy is not None:
             contents = {
                 "run": metadata["settings"],
                 "shape": Episodes(task, 1, "cells").shape,
+                "backend_qubits": task.settings.backend_qubits,
                 "state": policy,
             }
             write_policy(files[POLICY_NAME], "search", contents)
@@ -140,6 +150,19 @@ def write_circuit(task: Task, circuit: Circuit, qasm_file: Path, instance_file: 
     """A circuit, and the problem against which anyone can check it."""
     write_table(task.problem.instance(), instance_file, metadata={"minimum": task.problem.minimum})
     write_text(qasm_file, circuit.to_qasm())
+
+
+def native_qasm(task: Task, circuit: Circuit) -> str | None:
+    """The circuit in the gates of the task's backend and on its physical qubits, if it has one."""
+    if task.target is None:
+        return None
+    from qiskit import qasm3
+
+    try:
+        return qasm3.dumps(task.native(circuit))
+    except InputError as error:
+        _logger.warning("%s is left out: %s", NATIVE_NAME, error)
+        return None
 
 
 def read_circuit(summary_file: str | Path) -> Circuit:

@@ -51,6 +51,13 @@ class SearchResult:
         """The operator whose expectation value is the cost, if the problem has one."""
         return getattr(self.task, "operator", None)
 
+    def for_backend(self) -> QuantumCircuit:
+        """`circuit` in the backend's gates on its physical qubits.
+
+        `operator.apply_layout(circuit.layout)` puts the operator on them too.
+        """
+        return self.task.native(self.evaluation.circuit)
+
     @functools.cached_property
     def metrics(self) -> dict[str, float]:
         """`fidelity`, `spin_squared` and `electrons`, or a classifier's accuracies, where they apply."""

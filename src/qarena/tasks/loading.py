@@ -12,8 +12,8 @@ from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES, TaskSettings
 from qarena.errors import InputError, unknown
 from qarena.tasks import lattices, maxcut, state_preparation, vqc, vqe, vqls, vqsd
+from qarena.tasks.backends import load_target, read_target
 from qarena.tasks.given import given_problem, read_problem
-from qarena.tasks.hardware import load_target, read_target
 from qarena.tasks.molecules import build_hamiltonian
 from qarena.tasks.naming import checked, task_settings
 from qarena.tasks.problem import Draw, Problem
@@ -90,12 +90,11 @@ def assemble(
     backend = settings.backend if backend is None else backend
     if backend is None and settings.backend_qubits is not None:
         raise InputError("backend_qubits does not apply without a backend")
-    if backend is not None:
-        qubits = settings.backend_qubits or range(problem.qubits)
-        if len(qubits) != problem.qubits:
-            raise InputError(f"backend_qubits lists {len(qubits)} qubits, and the task has {problem.qubits}")
-        device, models[BACKEND_NOISE] = read_target(load_target(backend), qubits)
-        settings = settings.model_copy(update=device)
+    target = None if backend is None else load_target(backend)
+    if target is not None:
+        qubits = _backend_qubits(problem, settings, target)
+        device, models[BACKEND_NOISE] = read_target(target, qubits)
+        settings = settings.model_copy(update=device | {"backend_qubits": qubits})
     if isinstance(noise, str) and noise not in models:
         raise (
             InputError("noise 'backend' needs a backend")
@@ -110,6 +109,7 @@ def assemble(
         environment=environment,
         seed=_task_seed(settings, seed),
         reward=reward,
+        target=target,
     )
 
 
@@ -126,6 +126,19 @@ def load_problem(settings: TaskSettings, seed: int, *, hamiltonian_file: str | P
         assert settings.qubits is not None
         return GENERATORS[str(settings.kind)](Draw(settings.qubits, rng, settings.threshold))
     return read_problem(settings, rng)
+
+
+def _backend_qubits(problem: Problem, settings: TaskSettings, target: Any) -> list[int]:
+    if settings.backend_qubits == "auto":
+        from qarena.tasks.placement import affinity_of, even_affinity, place
+
+        # Where each seed draws its own problem, all must still meet the same qubits.
+        is_drawn = settings.kind in GENERATORS and settings.task_seed is None
+        return place(target, even_affinity(problem.qubits) if is_drawn else affinity_of(problem))
+    qubits = list(settings.backend_qubits or range(problem.qubits))
+    if len(qubits) != problem.qubits:
+        raise InputError(f"backend_qubits lists {len(qubits)} qubits, and the task has {problem.qubits}")
+    return qubits
 
 
 def _task_seed(settings: TaskSettings, seed: int) -> int:

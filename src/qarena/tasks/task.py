@@ -19,15 +19,18 @@ from qarena.simulation.channels import Noise
 from qarena.simulation.gates import NAMES, Circuit, Gate, GateList, as_array
 from qarena.simulation.pauli_basis import PauliSimulator
 from qarena.simulation.simulator import Circuits
+from qarena.tasks import backends
 from qarena.tasks.gate_set import allowed_gates, check_placed, library_and_kinds
-from qarena.tasks.hardware import build_noise, edges_of
+from qarena.tasks.hardware import build_noise, check_edges_listed, edges_of
 from qarena.tasks.own_reward import own_reward
 from qarena.tasks.problem import MAX_NOISY_QUBITS, Problem, check_size
 from qarena.tasks.start import start_circuit
 from qarena.tasks.vqe import EnergyProblem
 
 if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
     from qiskit.quantum_info import SparsePauliOp
+    from qiskit.transpiler import Target
 
 _FIRST = np.zeros(1, dtype=np.int64)
 
@@ -51,7 +54,10 @@ class Task:
         environment: EnvironmentSettings | None = None,
         seed: int = 0,
         reward: Callable[[Any], float] | None = None,
+        target: Target | None = None,
     ) -> None:
+        self.target = target
+        """The backend's, if there is one. Qubit i is then its `settings.backend_qubits[i]`."""
         self.problem, self.settings, self.noise_settings, self.seed = problem, settings, noise, seed
         self.environment = environment or EnvironmentSettings()
         self.qubits = qubits = problem.qubits
@@ -89,6 +95,7 @@ class Task:
         self.noiseless.library = self.library
         self.noisy: PauliSimulator | None = None
         if noise is not None:
+            check_edges_listed(noise, self.edges)
             check_size("this task under noise", qubits, MAX_NOISY_QUBITS)
             self.noisy = PauliSimulator(problem.pauli_cost(), self.noise)
             self.noisy.library = self.library
@@ -116,6 +123,12 @@ class Task:
         gates = as_array(gates, self.width)
         angles = np.zeros(len(gates)) if angles is None else np.array(angles, dtype=float, ndmin=1)
         return Circuit(self.qubits, gates, angles, self.library)
+
+    def native(self, circuit: Circuit) -> QuantumCircuit:
+        """A circuit in the backend's gates on its physical qubits, with `layout` set."""
+        if self.target is None or not isinstance(self.settings.backend_qubits, list):
+            raise InputError("this task has no backend; search with backend=...")
+        return backends.native(circuit.to_qiskit(), self.target, self.settings.backend_qubits)
 
     def begins_with_start(self, circuit: Circuit) -> bool:
         start = self.start.gates

@@ -16,8 +16,7 @@ def circuit_of(space: GrowthSpace, sprout: Sprout) -> Circuit:
     angles = iter(sprout.parameters.tolist())
     layout = [(Gate(*row), 0.0 if row[0] == CX else next(angles)) for row in sprout.gates.tolist()]
     layout = _with_basis_state(layout, space.offset >> 1, space.task.qubits)
-    if space.task.entangler == CZ:
-        layout = _in_cz(layout)
+    layout = _on_device(layout, space.task.entangler, set(space.task.edges))
     return space.task.circuit([gate for gate, _ in layout], [angle for _, angle in layout])
 
 
@@ -71,26 +70,42 @@ def _flippers(layout: Layout, bits: int, qubits: int) -> tuple[set[int], dict[in
     return {rotations[flip] for place, flip in enumerate(free.basis) if coordinates >> place & 1}, crosses
 
 
-def _in_cz(layout: Layout) -> Layout:
-    """A CX is a CZ between quarter turns about Y, which merge with the RY gates beside them."""
+def _on_device(layout: Layout, entangler: int, edges: set[tuple[int, int]]) -> Layout:
+    """A CX is a CZ between quarter turns about Y, and so is the CX that runs the other way.
+
+    The turns merge with the RY gates beside them. Which gates remain does not depend on the angles.
+    """
+    if entangler == CX and edges.issuperset(gate.qubits for gate, _ in layout if gate.kind == CX):
+        return layout
     result: Layout = []
     last_turn: dict[int, int] = {}
+    free: set[int] = set()
 
-    def add(gate: Gate, angle: float) -> None:
-        if gate.kind == RY and gate.qubit in last_turn:
-            result[last_turn[gate.qubit]] = gate, result[last_turn[gate.qubit]][1] + angle
-            return
+    def add(gate: Gate, angle: float, *, is_free: bool = False) -> None:
+        place = last_turn.get(gate.qubit, len(result)) if gate.kind == RY else len(result)
+        if place == len(result):
+            result.append((gate, 0.0))
+        result[place] = gate, result[place][1] + angle
         for qubit in gate.qubits:
             last_turn.pop(qubit, None)
         if gate.kind == RY:
-            last_turn[gate.qubit] = len(result)
-        result.append((gate, angle))
+            last_turn[gate.qubit] = place
+        if is_free:
+            free.add(place)
 
     for gate, angle in layout:
-        if gate.kind == CX:
-            add(Gate(RY, gate.target), -math.pi / 2)
-            add(Gate(CZ, *sorted(gate.qubits)), 0.0)
-            add(Gate(RY, gate.target), math.pi / 2)
-        else:
-            add(gate, angle)
-    return [(gate, angle) for gate, angle in result if gate.kind != RY or angle]
+        if gate.kind != CX or (entangler == CX and gate.qubits in edges):
+            add(gate, angle, is_free=True)
+            continue
+        control, target = gate.qubits
+        turns = {target: -math.pi / 2} | ({control: math.pi / 2} if entangler == CX else {})
+        for qubit, turn in turns.items():
+            add(Gate(RY, qubit), turn)
+        add(Gate(CX, target, control) if entangler == CX else Gate(CZ, *sorted(gate.qubits)), 0.0)
+        for qubit, turn in turns.items():
+            add(Gate(RY, qubit), -turn)
+    return [
+        (gate, angle)
+        for place, (gate, angle) in enumerate(result)
+        if gate.kind != RY or angle or place in free
+    ]

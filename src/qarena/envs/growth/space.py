@@ -8,7 +8,7 @@ from qarena.errors import InputError
 from qarena.objectives import Size
 from qarena.simulation import growth
 from qarena.simulation.export import size_of
-from qarena.simulation.gates import CZ, NAMES, RX, RY
+from qarena.simulation.gates import NAMES, RX, RY
 from qarena.simulation.spans import Span, SpanOperator, Terms, diagonal_of
 from qarena.simulation.statevector import observable_of
 from qarena.simulation.trees import distances
@@ -67,7 +67,7 @@ class GrowthSpace:
         outside, inside = span.split(units)
         self._images = np.column_stack([inside | outside << growth.OUTSIDE, span.phases(units)])
 
-        links = task.edges + ([(b, a) for a, b in task.edges] if task.entangler == CZ else [])
+        links = sorted({*task.edges, *((b, a) for a, b in task.edges)})  # the export turns a CX round
         self.edges = np.array(links, dtype=np.int64).reshape(-1, 2)
         self.allows = np.isin(np.arange(len(NAMES)), task.kinds)
         """By kind of standard gate."""
