@@ -13,6 +13,25 @@ from qarena.errors import InputError
 from qarena.fingerprint import code_hash
 from qarena.storage.export import export_table
 from qarena.storage.parquet import read_metadata, read_table, write_table
+from qarena.storage.text import read_text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *(("\N{MINUS SIGN}0.5 XY", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
+        *((text, encoding) for text in ("", "é", "1\u00a0000 €") for encoding in ("utf-8", "cp1252")),
+        ("# coding: latin-1\nÅ", "utf-8"),
+    ],
+)
+def test_a_short_text_is_decoded_as_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "t").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "t") == text
+
+
+def test_a_remark_in_another_encoding_stops_no_file(tmp_path):
+    (tmp_path / "t").write_bytes("# 水分子、\r\n1 ZZ".encode("shift_jis"))
+    assert read_text(tmp_path / "t").split("\n")[1] == "1 ZZ"
 
 
 def test_a_table_keeps_its_values_and_its_metadata(tmp_path):
