@@ -78,11 +78,34 @@ def test_an_include_never_opens_a_file(tmp_path, monkeypatch):
         "c[0] = c[1];",
         "for int i in [0:1] { if (c[0]) break; }",
         "extern f(int);",
+        "duration d = durationof({x q[0];}); delay[d] q[0];",
+        "box[2 * durationof({x q[0];})] { x q[0]; }",
+        "const complex z = 1;",
+        "array[complex[float[64]], 2] a;",
+        "rx(imag(2im)) q[0];",
+        "uint[8] u = 37; u = rotl(u, 3);",
+        "def f(readonly array[int, #dim=1] a) { }",
+        "def f(mutable array[int, 1] a) { a[0] = 2; } array[int, 1] b = {1}; f(b);",
+        "def f(qubit a) -> bit { return measure a; } if (f(q[0])) x q[1];",
+        "nop q[0];",
     ],
 )
 def test_valid_programs_that_are_no_fixed_circuit_get_their_own_error(line):
     with pytest.raises(qasm.QasmUnsupportedError):
         qasm.parse(START + line)
+
+
+@pytest.mark.parametrize(
+    ("line", "angle"),
+    [
+        ("delay[10 ns] q; rx(1us / 400ns) q[0];", 2.5),
+        ("array[int, 2, 3] a; rx(sizeof(a, 1)) q[0];", 3),
+        ("array[int, 1] a = {5}; array[int, 2] b = a ++ a; rx(b[1]) q[0];", 5),
+        ("switch (1) { case 1, { rx(2) q[0]; } }", 2),
+    ],
+)
+def test_rare_forms_of_the_standard_are_not_refused(line, angle):
+    assert [op.params for op in qasm.parse(START + line).ops] == [(angle,)]
 
 
 def chain(count, calls):

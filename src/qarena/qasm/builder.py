@@ -99,6 +99,8 @@ class Builder(Evaluator):
     def signature(self, name: str) -> Signature:
         if name in self.signatures:
             return self.signatures[name]
+        if name == "nop":
+            raise QasmUnsupportedError("'nop' is not supported; remove it")
         if name not in BUILT_IN:
             raise QasmError(f"unknown gate {name!r}{self.gate_hint(name)}")
         if (name, self.version) != ("CX", 2):

@@ -117,6 +117,8 @@ class ClassicalBuilder(Builder):
         variable = self.variable(base.parts[0])
         if isinstance(value, Measurement) and not isinstance(old, Word):
             raise QasmError(f"a measurement is stored in bits, not in {describe(old)}")
+        if variable.by_reference:
+            raise QasmUnsupportedError("a subroutine cannot change an array that it is given")
         if variable.constant or variable.type is None:
             raise QasmError(f"{base.parts[0]!r} cannot be assigned to")
         if isinstance(value, Measurement):
@@ -295,7 +297,9 @@ class ClassicalBuilder(Builder):
         self.scopes, self.routine, self.statement = outer
         if jump.word != "return":
             raise QasmError(f"{jump.word!r} cannot leave the subroutine {name!r}")
-        if returns is None or jump.value is None or isinstance(jump.value, Clbits | Measurement):
+        if isinstance(jump.value, Measurement):
+            return Measurement(jump.value.qubits, is_returned=True)
+        if returns is None or jump.value is None or isinstance(jump.value, Clbits):
             return jump.value
         return self.converted(jump.value, *self.scalar_type(returns))
 
@@ -303,9 +307,8 @@ class ClassicalBuilder(Builder):
         if declared.name != "qubit" and not (declared.name == "bit" and isinstance(value, Clbits)):
             scalar = self.scalar_type(declared)
             # The standard passes arrays by reference. Ours is a copy, so it is read-only.
-            return Variable(
-                self._storable(self.converted(value, *scalar)), bool(declared.shape), scalar, self.conditions
-            )
+            copy, is_array = self._storable(self.converted(value, *scalar)), bool(declared.shape)
+            return Variable(copy, is_array, scalar, self.conditions, by_reference=is_array)
         width = 1 if declared.width is None else self.length(declared.width)
         if not isinstance(value, Qubits if declared.name == "qubit" else Clbits):
             raise QasmError(f"argument {name!r} takes qubits, not {describe(value)}")

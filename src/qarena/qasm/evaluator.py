@@ -26,6 +26,7 @@ class Variable:
     conditions: tuple[Condition, ...] = ()
     """Those under which it was declared."""
     read: bool = False
+    by_reference: bool = False
 
 
 class Evaluator:
@@ -195,6 +196,9 @@ class Evaluator:
 
     def combine(self, left: Any, mark: str, right: Any) -> Any:
         if mark == "++":
+            if isinstance(left, list) and isinstance(right, list):
+                self.spend(len(left) + len(right))
+                return left + right
             if not isinstance(left, Wires) or type(left) is not type(right):
                 raise QasmError("'++' joins two registers of one kind")
             self.spend(len(left.indices) + len(right.indices))
@@ -208,8 +212,14 @@ class Evaluator:
         return Formula.of(values.BINARY[mark], left, right)
 
     def function(self, name: str, arguments: list[Node]) -> Any:
-        if name == "sizeof" and len(arguments) == 1:
-            return len(elements(self.run(arguments[0])))
+        if name == "sizeof" and len(arguments) in (1, 2):
+            value = self.run(arguments[0])
+            for _ in range(min(self.integer(arguments[1]), 8) if arguments[1:] else 0):
+                if not isinstance(value, list) or not isinstance(value := value[0], list):
+                    raise QasmError("the array has no such dimension")
+            return len(elements(value))
+        if name in ("real", "imag", "rotl", "rotr"):
+            raise QasmUnsupportedError(f"the function {name!r} is not supported")
         if name not in values.FUNCTIONS:
             hint = "; a range is written [first:last]" if name == "range" else nearest(name, values.FUNCTIONS)
             raise QasmError(f"unknown function {name!r}{hint}")
@@ -269,7 +279,8 @@ def as_number(value: Any) -> Any:
     if isinstance(value, Clbits):
         return Symbol(value.indices)
     if isinstance(value, Measurement):
-        raise QasmError("a measurement cannot be part of an expression; store it in a bit first")
+        refusal = QasmUnsupportedError if value.is_returned else QasmError
+        raise refusal("a measurement cannot be part of an expression; store it in a bit first")
     raise QasmError(f"expected a number, found {describe(value)}")
 
 

@@ -6,7 +6,7 @@ from qarena.qasm.errors import LIMITS, past_limit
 from qarena.qasm.tokens import Node, Source, Tokens
 
 TYPES = frozenset({"bit", "bool", "int", "uint", "float", "angle", "duration", "stretch", "array"})
-_TIME_UNITS = frozenset({"dt", "ns", "us", "µs", "ms", "s"})
+_NANOSECONDS = {"ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _LEVELS = ("++", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {mark: level for level, marks in enumerate(_LEVELS) for mark in marks.split()}
 _UNARY = len(_LEVELS)
@@ -54,6 +54,8 @@ class ExpressionParser(Tokens):
         return self.node("span", at, bounds[0], bounds[1] if len(bounds) == 3 else None, bounds[-1])
 
     def type(self) -> Type:
+        if self.token == "complex":
+            raise self.unsupported("'complex'")
         if self.token not in TYPES and self.token != "qubit":
             raise self.expected("a type")
         name = self.take()
@@ -63,6 +65,8 @@ class ExpressionParser(Tokens):
         with self.nested():
             element = self.type()
         self.expect(",")
+        if self.token == "#" and self.peek() == "dim":
+            raise self.unsupported("an array of unknown length")
         return element._replace(shape=tuple(self.listed(self.expression, "]")))
 
     def width(self) -> Node | None:
@@ -105,6 +109,8 @@ class ExpressionParser(Tokens):
             return self.node("measurement", at, self.operand())
         if self.kind != "name":
             raise self.expected("a value")
+        if self.token in ("durationof", "complex") and self.peek() in ("(", "["):
+            raise self.unsupported(repr(self.token))
         if self.token in TYPES and self.token not in self.keywords_as_names and self.peek() in ("(", "["):
             target = self.type()
             self.expect("(")
@@ -119,13 +125,16 @@ class ExpressionParser(Tokens):
     def _number(self) -> int | float:
         at = self.at
         text = self.take().replace("_", "")
-        if self.token in _TIME_UNITS and self.at == self.previous_end:
-            self.take()
+        if self.token == "im":
+            raise self.unsupported("an imaginary number")
+        unit = self.take() if self.token in (*_NANOSECONDS, "dt") else None
         if len(text) > LIMITS["integer bits"]:
             raise self.place(past_limit("integer bits", "this number is too long"), at)
         try:
             if text[:2].lower() in ("0x", "0b", "0o"):
                 return int(text, 0)
+            if unit in _NANOSECONDS:
+                return float(text) * _NANOSECONDS[unit]
             return int(text) if text.isdigit() else float(text)
         except ValueError:
             raise self.error(f"{text!r} is no number", at) from None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from qarena.qasm.errors import QasmUnsupportedError
 from qarena.qasm.expressions import TYPES, ExpressionParser, Type
 from qarena.qasm.tokens import Node, Source
 
@@ -46,7 +45,7 @@ class Parser(ExpressionParser):
         if self.kind != "name":
             raise self.expected("a statement")
         if word in _UNSUPPORTED:
-            raise self.place(QasmUnsupportedError(f"{word!r} is not supported"), at)
+            raise self.unsupported(repr(word))
         parse = _STATEMENTS.get(word)
         if parse is None or (word in ("input", "output") and self.peek() in ("=", "[")):
             return self._call_or_assignment(at)
@@ -218,7 +217,7 @@ class Parser(ExpressionParser):
             while self.accept("case"):
                 self.descend()  # the cases become a chain of if and else
                 tests = [self._equals(value, self.expression())]
-                while self.accept(","):
+                while self.accept(",") and self.token != "{":
                     tests.append(self._equals(value, self.expression()))
                 test = self.node("chain", at, tests[0], [("||", other) for other in tests[1:]])
                 cases.append((test, self._body()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from qarena.qasm.errors import LIMITS, QasmError, past_limit
+from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 
 T = TypeVar("T")
 
@@ -114,6 +114,9 @@ class Tokens:
 
     def error(self, reason: str, at: int | None = None) -> QasmError:
         return self.place(QasmError(reason), self.at if at is None else at)
+
+    def unsupported(self, what: str) -> QasmError:
+        return self.place(QasmUnsupportedError(f"{what} is not supported"), self.at)
 
     def place(self, error: QasmError, at: int) -> QasmError:
         return error.locate(self.source.text, at, self.source.name)

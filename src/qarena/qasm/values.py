@@ -30,6 +30,8 @@ class Measurement:
     """A `measure` whose destination is not yet known."""
 
     qubits: Qubits
+    is_returned: bool = False
+    """From a subroutine, whose call the standard allows in any expression."""
 
 
 class Word(int):
