@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +12,21 @@ from qarena.chemistry.elements import ELEMENTS
 from qarena.chemistry.molecule import Molecule
 from qarena.errors import InputError
 
-if TYPE_CHECKING:
-    from pyscf import gto
-
 MAX_ORBITALS = 10
 """20 qubits before tapering."""
 _ABELIAN = {"Dooh": "D2h", "Coov": "C2v", "SO3": "D2h"}
+
+
+class Symmetry(NamedTuple):
+    """Representations of an abelian point group, numbered from 0 so that their product is exclusive or."""
+
+    orbitals: tuple[int, ...]
+    state: int
+
+    @property
+    def is_binding(self) -> bool:
+        """PySCF marks every state as totally symmetric, so that mark asks for nothing."""
+        return self.state != 0
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,10 @@ class ActiveSpace:
     electrons: tuple[int, int]
     """Alpha and beta."""
     orbitals: tuple[int, ...]
+    occupied: tuple[int, ...] | None = None
+    """The spin orbitals of Hartree-Fock, with the beta ones after all alpha ones. By default the first."""
+    symmetry: Symmetry | None = None
+    """Of the state that is wanted. By default it is the lowest of any."""
 
 
 def active_space(
@@ -47,7 +59,9 @@ def active_space(
     """
     from pyscf import ao2mo, lib, scf
 
-    system = _pyscf_molecule(molecule)
+    from qarena.chemistry.basis import pyscf_molecule
+
+    system = pyscf_molecule(molecule)
     if symmetry:
         system.build(symmetry=True)
         system.build(symmetry=_ABELIAN.get(system.groupname, True))
@@ -119,19 +133,6 @@ def choose_orbitals(
 
 def _core_orbitals(molecule: Molecule) -> int:
     return sum(ELEMENTS[symbol].core_electrons for symbol in molecule.symbols) // 2
-
-
-def _pyscf_molecule(molecule: Molecule) -> gto.Mole:
-    from pyscf import gto
-
-    atoms = list(zip(molecule.symbols, molecule.coordinates, strict=True))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return gto.M(
-                atom=atoms, basis=molecule.basis, charge=molecule.charge, spin=molecule.spin, verbose=0
-            )
-    except (RuntimeError, KeyError, ValueError):
-        raise InputError(f"PySCF has no basis {molecule.basis!r} for {molecule.formula}") from None
 
 
 def _canonical(

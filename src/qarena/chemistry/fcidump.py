@@ -1,62 +1,123 @@
 """Active-space integrals from an FCIDUMP file (Knowles and Handy 1989), with errors that name the line."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from qarena.chemistry.active_space import MAX_ORBITALS, ActiveSpace
-from qarena.errors import InputError
-from qarena.storage.numbers import to_number
+from qarena.chemistry.active_space import MAX_ORBITALS, ActiveSpace, Symmetry
+from qarena.chemistry.occupation import lowest_determinant
+from qarena.errors import InputError, located
+from qarena.storage.numbers import check_magnitude, to_number
 from qarena.storage.text import read_text
+
+_TOLERANCE = 1e-6
+Header = dict[str, list[str]]
 
 
 def read_fcidump(path: str | Path) -> ActiveSpace:
+    """The orbitals keep the file's order, in which the occupied ones need not come first."""
     text = read_text(path)
-    header = re.search(r"[&$]FCI\b(.*?)(?:[&$]END|/)", text, re.IGNORECASE | re.DOTALL)
-    if header is None:
-        raise InputError(f"{path}: has no header from &FCI to &END")
-    orbitals, electrons = _counts(path, header[1].upper())
-    one_body, two_body, constant = np.zeros((orbitals,) * 2), np.zeros((orbitals,) * 4), 0.0
-    first_line = text.count("\n", 0, header.end()) + 1
-    for number, line in enumerate(text[header.end() :].split("\n"), start=first_line):
-        fields = line.replace(";", " ").split()
-        if not fields:
-            continue
-        value = to_number(fields[0])
-        indices = [int(field) - 1 for field in fields[1:] if re.fullmatch("[0-9]{1,4}", field)]
-        if value is None or value.imag or len(fields) != 5 or len(indices) != 4 or max(indices) >= orbitals:
-            raise InputError(
-                f"{path}, line {number}: write a real value and four orbitals from 0 to {orbitals}"
-            )
-        p, q, r, s = indices
-        if min(indices) >= 0:
-            for left in ((p, q), (q, p)):
-                for right in ((r, s), (s, r)):
-                    two_body[*left, *right] = two_body[*right, *left] = value.real
-        elif min(p, q) >= 0 > max(r, s):
-            one_body[p, q] = one_body[q, p] = value.real
-        elif max(indices) < 0:
-            constant = value.real
-        elif max(q, r, s) >= 0:  # what is left is an orbital energy, which is not needed
-            raise InputError(f"{path}, line {number}: only the last two, three or four orbitals can be 0")
-    if not one_body.any():
-        raise InputError(f"{path}: has no one-electron integrals; it may be cut short")
-    return ActiveSpace(one_body, two_body, constant, electrons, tuple(range(orbitals)))
+    with located(path):
+        namelist = re.search(r"[&$]FCI\b(.*?)(?:[&$]END|/)", text, re.IGNORECASE | re.DOTALL)
+        if namelist is None:
+            raise InputError("has no header from &FCI to &END")
+        header = _header(namelist[1])
+        orbitals, electrons = _counts(header)
+        lines = enumerate(text[namelist.end() :].split("\n"), start=text.count("\n", 0, namelist.end()) + 1)
+        integrals = _integrals(path, dict(lines), orbitals)
+        space = ActiveSpace(*integrals, electrons, tuple(range(orbitals)))
+        space = replace(space, symmetry=_symmetry(header, space))
+        return replace(space, occupied=lowest_determinant(space))
 
 
-def _counts(path: str | Path, header: str) -> tuple[int, tuple[int, int]]:
+def _header(namelist: str) -> Header:
+    _, *parts = re.split(r"([A-Z]\w*)\s*=", namelist.upper().replace("\N{MINUS SIGN}", "-"))
+    # Fortran writes 3*1 for 1,1,1.
+    written_out = (
+        re.sub(r"\b(\d\d?)\*(\d+)", lambda run: f"{run[2]} " * int(run[1]), p) for p in parts[1::2]
+    )
+    return {
+        key: re.findall(r'[^\s,;"]+', values) for key, values in zip(parts[::2], written_out, strict=True)
+    }
+
+
+def _whole_number(header: Header, key: str) -> int:
+    written = ",".join(header.get(key, ["0"]))
+    if not re.fullmatch(r"[-+]?[0-9]{1,6}(\.0*)?", written):
+        raise InputError(f"the header's {key} must be a whole number, not {written[:40]!r}")
+    return int(float(written))
+
+
+def _counts(header: Header) -> tuple[int, tuple[int, int]]:
     """The orbitals, and the alpha and beta electrons."""
-    values = {key: int(value) for key, value in re.findall(r"(\w+)\s*=\s*([0-9]{1,6})", header)}
-    if "NORB" not in values or "NELEC" not in values:
-        raise InputError(f"{path}: the header needs NORB and NELEC")
-    if values.get("IUHF") or re.search(r"UHF\s*=\s*\.?T", header):
-        raise InputError(f"{path}: holds unrestricted integrals; write them from restricted orbitals")
-    orbitals, electrons, spin = values["NORB"], values["NELEC"], values.get("MS2", 0)
+    if "NORB" not in header or "NELEC" not in header:
+        raise InputError("the header needs NORB and NELEC")
+    flags = {key for key, values in header.items() if values and re.match(r"\.?T|[1-9]", values[0])}
+    if flags & {"UHF", "IUHF", "TUHF"}:
+        raise InputError("holds unrestricted integrals; write them from restricted orbitals")
+    if "TREL" in flags:
+        raise InputError("holds relativistic integrals; write them from real, restricted orbitals")
+    orbitals, electrons, spin = (_whole_number(header, key) for key in ("NORB", "NELEC", "MS2"))
     if orbitals > MAX_ORBITALS:
-        raise InputError(
-            f"{path}: NORB={orbitals} takes {2 * orbitals} qubits, and the limit is {2 * MAX_ORBITALS}"
-        )
-    if (electrons - spin) % 2 or not electrons > 0 or not spin <= electrons <= 2 * orbitals - spin:
-        raise InputError(f"{path}: NELEC={electrons} with spin MS2={spin} does not fit NORB={orbitals}")
+        raise InputError(f"NORB={orbitals} takes {2 * orbitals} qubits, and the limit is {2 * MAX_ORBITALS}")
+    if (electrons - spin) % 2 or not electrons > 0 or not abs(spin) <= electrons <= 2 * orbitals - abs(spin):
+        raise InputError(f"NELEC={electrons} with spin MS2={spin} does not fit NORB={orbitals}")
     return orbitals, ((electrons + spin) // 2, (electrons - spin) // 2)
+
+
+def _integrals(
+    path: str | Path, lines: dict[int, str], orbitals: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The one-electron and two-electron integrals, and the constant."""
+    # As in the file, index 0 stands for no orbital.
+    table, has_constant = np.zeros((orbitals + 1,) * 4), False
+    for number, line in lines.items():
+        if not (fields := line.replace(";", " ").split()):
+            continue
+        with located(f"{path}, line {number}"):
+            value, (p, q, r, s) = _entry(fields, orbitals)
+            if (earlier := table[p, q, r, s]) and abs(earlier - value) > _TOLERANCE:
+                raise InputError(
+                    f"this integral is already {earlier:g}; use real, restricted orbitals in chemists' order"
+                )
+        for left in ((p, q), (q, p)):
+            for right in ((r, s), (s, r)):
+                table[*left, *right] = table[*right, *left] = value
+        has_constant |= p == 0
+    if not table[1:, 1:, 0, 0].any():
+        raise InputError("has no one-electron integrals; it may be cut short")
+    if not has_constant:
+        raise InputError(
+            "has no line for the constant, so it may be cut short; if it is whole, add the line '0.0 0 0 0 0'"
+        )
+    return table[1:, 1:, 0, 0].copy(), table[1:, 1:, 1:, 1:].copy(), float(table[0, 0, 0, 0])
+
+
+def _entry(fields: list[str], orbitals: int) -> tuple[float, list[int]]:
+    value = to_number(fields[0])
+    indices = [int(field) for field in fields[1:] if re.fullmatch("[0-9]{1,4}", field)]
+    if value is None or value.imag or len(fields) != 5 or len(indices) != 4 or max(indices) > orbitals:
+        raise InputError(f"write a real value and four orbitals from 0 to {orbitals}")
+    if indices.count(0) == 1 or any(indices[4 - indices.count(0) :]):  # three mark an orbital's energy
+        raise InputError("only the last two, three or four orbitals can be 0")
+    check_magnitude("the integral", abs(value))
+    return value.real, indices
+
+
+def _symmetry(header: Header, space: ActiveSpace) -> Symmetry | None:
+    state = _whole_number(header, "ISYM")
+    written = header.get("ORBSYM", [])
+    if state > 0 and len(written) == len(space.orbitals) and set(written) <= set("12345678"):
+        labels = np.array(written, dtype=int) - 1
+        pairs = np.bitwise_xor.outer(labels, labels)
+        forbidden = [*space.one_body[pairs != 0], *space.two_body[np.bitwise_xor.outer(pairs, pairs) != 0]]
+        if max(map(abs, forbidden), default=0) <= _TOLERANCE:
+            return Symmetry(tuple(labels.tolist()), state - 1)
+    if state > 1:
+        raise InputError(
+            f"ISYM={state} needs an ORBSYM that fits the integrals, in Molpro's numbers from 1 to 8; "
+            "remove ISYM to get the lowest state of any symmetry"
+        )
+    return None

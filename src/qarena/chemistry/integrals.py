@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +12,9 @@ from pyscf.gto import moleintor
 from pyscf.scf.hf import init_guess_by_minao
 from scipy.linalg import block_diag
 
+from qarena.chemistry.basis import pyscf_molecule
 from qarena.chemistry.elements import ELEMENTS
 from qarena.chemistry.molecule import BOHR, Molecule
-from qarena.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -86,14 +85,9 @@ def lowdin_integrals(molecule: Molecule) -> Integrals:
 
 
 def _pyscf_molecule(symbols: tuple[str, ...], basis: str) -> Any:
-    atoms = [(symbol, (0, 0, index)) for index, symbol in enumerate(symbols)]
+    points = tuple((0.0, 0.0, float(index)) for index in range(len(symbols)))
     spin = sum(ELEMENTS[symbol].number for symbol in symbols) % 2
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return gto.M(atom=atoms, basis=basis, spin=spin, verbose=0)
-    except (RuntimeError, KeyError, OSError):
-        elements = ", ".join(dict.fromkeys(symbols))
-        raise InputError(f"PySCF has no basis {basis!r} for {elements}; try 'sto-3g'") from None
+    return pyscf_molecule(Molecule(symbols, points, spin=spin, basis=basis))
 
 
 @functools.cache

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from qarena.errors import InputError
 
+MAX_MAGNITUDE = 1e30
+"""Sums of such numbers still fit the single precision that learners see."""
 _GROUP_SPACES = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2009\u2019](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _REAL = r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
@@ -22,6 +24,12 @@ def to_number(text: str) -> complex | None:
         return None  # a spreadsheet may mean a negative number
     text = text.removeprefix("(").removesuffix(")").translate(str.maketrans(",di", ".ej"))
     return value if _NUMBER.fullmatch(text) and abs(value := complex(text)) < float("inf") else None
+
+
+def check_magnitude(what: str, largest: float) -> None:
+    """Refuse a number on which the arithmetic would overflow."""
+    if largest > MAX_MAGNITUDE:
+        raise InputError(f"{what} is as large as {largest:g}, and the limit is {MAX_MAGNITUDE:g}; rescale it")
 
 
 class NumberStyle:

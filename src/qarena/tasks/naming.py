@@ -6,14 +6,13 @@ from typing import Any
 
 from qarena.chemistry.active_space import choose_orbitals
 from qarena.chemistry.molecule import Molecule
-from qarena.chemistry.xyz import read_xyz
+from qarena.chemistry.xyz import read_geometry
 from qarena.config.tasks import (
     ELECTRONIC_KINDS,
     FILE_KINDS,
     HARTREE_FOCK,
     LARGE_TASKS,
     LATTICES,
-    MAPPING_KEYS,
     MOLECULE_KEYS,
     TASKS,
     TaskSettings,
@@ -24,11 +23,12 @@ from qarena.tasks.files.kinds import kind_of_file
 
 _APPLIES_TO: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(MOLECULE_KEYS, ("molecule",)),
-    **dict.fromkeys(MAPPING_KEYS, ELECTRONIC_KINDS),
+    "mapping": (*ELECTRONIC_KINDS, "fermionic-operator"),
+    "taper": ELECTRONIC_KINDS,
     "periodic": LATTICES,
     "interaction": LATTICES,
     "particles": ("hubbard",),
-    "minimum": ("operator",),
+    "minimum": ("operator", "fermionic-operator"),
     "label": ("classifier",),
     "file": FILE_KINDS,
 }
@@ -55,6 +55,10 @@ def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:
             raise InputError(f"{settings.file}: no such file")
         kind = settings.kind or ("molecule" if settings.file is None else kind_of_file(Path(settings.file)))
         check_options(settings, kind)
+        if kind == "molecule" and settings.file is not None:
+            settings = settings.model_copy(
+                update=read_geometry(settings.file).settled(_given_state(settings))
+            )
         if kind == "molecule":
             space = settings.active_electrons, settings.active_orbitals, settings.frozen_core
             choose_orbitals(molecule_of(settings), None, *space)
@@ -75,9 +79,11 @@ def check_options(settings: TaskSettings, kind: str) -> None:
 
 
 def molecule_of(settings: TaskSettings) -> Molecule:
-    state = settings.model_dump(include={"charge", "spin", "basis", "unit"})
-    return (
-        read_xyz(settings.file, **state)
-        if settings.file
-        else Molecule.parse(settings.geometry or "", **state)
-    )
+    """From the task's file or its geometry."""
+    if settings.file:
+        return read_geometry(settings.file).molecule(_given_state(settings))
+    return Molecule.parse(settings.geometry or "", **_given_state(settings))
+
+
+def _given_state(settings: TaskSettings) -> dict[str, Any]:
+    return settings.model_dump(include={"charge", "spin", "basis", "unit"}, exclude_unset=True)
