@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
-from qiskit.quantum_info import SparsePauliOp, random_density_matrix
+from qiskit.quantum_info import SparsePauliOp, Statevector, random_density_matrix, random_statevector
 from searching import agent_on
 
 from qarena.chemistry.xyz import read_xyz
@@ -90,6 +91,29 @@ def test_states_as_people_write_them(saved, name, text):
     np.testing.assert_allclose(make_task(saved(name, text)).problem.target, [0.6, 0, 0, 0.8j])
 
 
+@pytest.mark.parametrize(
+    "state", [Statevector([0.6, 0, 0, 0.8j]), random_statevector(16, seed=0)], ids=["padded", "wrapped"]
+)
+def test_states_as_numpy_qiskit_and_pandas_print_them(saved, state):
+    parts = pd.DataFrame({"real": state.data.real, "imag": state.data.imag})
+    series = pd.Series(state.data)
+    texts = [
+        ("s.txt", text) for text in (str(state), str(state.data), repr(state.data), str(list(state.data)))
+    ]
+    for name, text in texts + [
+        ("s.csv", t) for t in (parts.to_csv(), series.to_csv(), series.to_csv(index=False))
+    ]:
+        np.testing.assert_allclose(make_task(saved(name, text)).problem.target, state.data, atol=1e-7)
+
+
+def test_density_matrices_as_numpy_qiskit_and_pandas_print_them(saved):
+    matrix = random_density_matrix(4, seed=0)
+    frame = pd.DataFrame(matrix.data)
+    texts = [("rho.txt", str(matrix)), ("rho.txt", str(matrix.data))]
+    for name, text in [*texts, ("rho.csv", frame.to_csv()), ("rho.csv", frame.to_csv(index=False))]:
+        np.testing.assert_allclose(make_task(saved(name, text)).problem.matrix, matrix.data, atol=1e-7)
+
+
 def test_density_matrices_from_numpy_and_text(tmp_path):
     matrix = random_density_matrix(4, seed=0).data
     np.save(tmp_path / "rho.npy", matrix)
@@ -110,6 +134,22 @@ def test_a_labelled_table_as_spreadsheets_save_it(saved):
     assert all(first.equals(other) for other in others)
     assert first.groupby(["split", "label"]).size().tolist() == [2, 2, 4, 4]
     assert first[["x0", "x1"]].stack().between(0, 1).all()
+
+
+@pytest.mark.parametrize(
+    "names", [["x", "y", "label"], ["pos-X", "I (X1)", "z"], [0, 1, "label"], [0, 1, 2]], ids=str
+)
+def test_the_index_of_pandas_is_no_feature(saved, tmp_path, names):
+    frame = pd.DataFrame([(x, y, int(label == "b")) for x, y, label in POINTS], columns=names)
+    clean = make_task(saved("d.csv", frame.to_csv(index=False, header=False))).problem.instance()
+    assert list(clean) == ["x0", "x1", "label", "split"]
+    sampled = frame.set_axis(frame.index**2)
+    texts = [sampled.to_csv(), frame.to_csv(index=False), frame.to_csv(header=False)]
+    texts += [pd.read_csv(saved("d.csv", sampled.to_csv())).to_csv(), frame.to_csv(index_label=False)]
+    for text in texts:
+        assert make_task(saved("d.csv", text)).problem.instance().equals(clean), text
+    sampled.rename(columns=str).to_parquet(tmp_path / "d.parquet")
+    assert make_task(tmp_path / "d.parquet").problem.instance().equals(clean)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +176,10 @@ def test_a_labelled_table_as_spreadsheets_save_it(saved):
         ("s.txt", "00 0.6\n01 0\n10 0\n11 0.8\n", "remove a column of labels"),
         ("h.txt", "Constant term: -1.05 Ha\n0.4 IZ\n", "line 1"),
         ("s.txt", "", "is empty"),
+        ("s.txt", "1e308\n1e308\n", "the limit is 1e\\+30"),
+        ("s.txt", "[0.1 0.2 ... 0.3 0.4]", "was shortened"),
+        ("s.csv", "probability\n0.36\n0.64\n", "line 1: a column of 'probability' is not read"),
+        ("d.csv", "x,label\n1e308,a\n-1e308,b\n3,a\n4,b\n", "the limit is 1e\\+30"),
         ("rho.txt", "0.5 0.4\n0.1 0.5\n", "not Hermitian"),
         ("FCIDUMP", FCIDUMP.replace("2 2 1 1", "2 3 1 1"), "line 5"),
         ("FCIDUMP", FCIDUMP.replace("NORB=2", "NORB=30"), "60 qubits"),

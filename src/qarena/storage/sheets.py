@@ -64,6 +64,17 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.strip().lower())
 
 
+def is_index_name(column: str) -> bool:
+    """Whether pandas, R or a person would give this `column_name` to the numbers of the rows."""
+    names = r"|#|id|idx|index|row|rowid|row\.names|nr?\.|no\.|unnamed:_[\d.]+|_?(index_)?level_\d+_?"
+    return re.fullmatch(names, column) is not None
+
+
+def counts_rows(cells: list[str]) -> bool:
+    """Whether these are the numbers from 0 or 1 on, each once and in any order."""
+    return any(set(cells) == set(map(str, range(first, first + len(cells)))) for first in (0, 1))
+
+
 def read_rows(path: str | Path) -> tuple[list[Row], str]:
     """The rows that are not empty, without trailing empty cells, and the delimiter."""
     path = Path(path)

@@ -6,10 +6,12 @@ import numpy as np
 
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError, located
+from qarena.storage.numbers import check_magnitude
 from qarena.tasks import state_preparation, vqc, vqe, vqsd
 from qarena.tasks.files.arrays import read_array
 from qarena.tasks.files.labelled import read_classifier
 from qarena.tasks.files.operators import read_operator
+from qarena.tasks.files.pauli_text import parse_pauli_text
 from qarena.tasks.naming import check_options
 from qarena.tasks.problem import Problem
 
@@ -37,6 +39,9 @@ def read_problem(settings: TaskSettings, rng: np.random.Generator) -> Problem:
 
 def given_problem(value: Any, settings: TaskSettings) -> Problem:
     """The problem of a Python object, once the options are known to apply to it."""
+    if type(value).__name__ == "FermionicOp":
+        check_options(settings, "fermionic-operator")
+        return vqe.EnergyProblem(vqe.from_fermions(value, settings.mapping, settings.minimum))
     problem = _problem_of(value, settings)
     check_options(settings, _KINDS.get(type(problem), "custom"))
     return problem
@@ -47,7 +52,18 @@ def _problem_of(value: Any, settings: TaskSettings) -> Problem:
         return value
     if hasattr(value, "paulis"):
         return vqe.EnergyProblem(vqe.from_qiskit(value, settings.minimum))
+    # These print every coefficient in full, so their own packages need not be imported.
+    name, package = type(value).__name__, type(value).__module__.partition(".")[0]
+    if name == "SparseObservable" or (
+        package in ("openfermion", "pennylane") and not hasattr(value, "dtype")
+    ):
+        if name == "BosonOperator":  # it prints as fermions do
+            raise InputError("bosons are not mapped to qubits; give a Pauli sum or fermions")
+        return vqe.EnergyProblem(vqe.hamiltonian_of(parse_pauli_text(str(value), name), settings.minimum))
     array = np.asarray(value)
     if array.dtype.kind not in "iufc" or array.ndim not in (1, 2):
-        raise InputError("a task is a name, a file, a SparsePauliOp, a state vector or a density matrix")
+        raise InputError(
+            "a task is a name, a file, a SparsePauliOp, a FermionicOp, a state vector or a density matrix"
+        )
+    check_magnitude("a number of the array", abs(array[np.isfinite(array)]).max(initial=0))
     return state_preparation.StateProblem(array) if array.ndim == 1 else vqsd.DiagonalisationProblem(array)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,10 +18,12 @@ from qarena.simulation.pauli_basis import PauliCost
 from qarena.simulation.spans import diagonal_of
 from qarena.simulation.spectrum import ground_weight, lowest_level
 from qarena.simulation.statevector import StateVectorSimulator, final_state
+from qarena.storage.numbers import check_magnitude
 from qarena.tasks.problem import MAX_PURE_QUBITS, Problem, check_size, linear_cost
 
 if TYPE_CHECKING:
     from qiskit.quantum_info import SparsePauliOp
+    from qiskit_nature.second_q.operators import FermionicOp
 
 CHEMICAL_ACCURACY = 1.6e-3
 MAX_EXACT_QUBITS = MAX_PURE_QUBITS
@@ -68,6 +71,7 @@ def hamiltonian_of(terms: Iterable[tuple[str, complex]], minimum: float | None =
     check_size("the operator", len(labels[0]), MAX_PURE_QUBITS)
     if not np.isfinite(coefficients).all():
         raise InputError("the operator has a coefficient that is not finite")
+    check_magnitude("a coefficient of the operator", abs(coefficients).max())
     worst = abs(coefficients.imag).argmax()
     if abs(coefficients.imag[worst]) > 1e-9 * abs(coefficients).max():
         raise InputError(
@@ -87,6 +91,22 @@ def hamiltonian_of(terms: Iterable[tuple[str, complex]], minimum: float | None =
 
 
 def from_qiskit(operator: SparsePauliOp, minimum: float | None = None) -> Hamiltonian:
+    """A SparsePauliOp with its minimum."""
     if operator.coeffs.dtype == object:
         raise InputError("the operator has unbound parameters; assign them first")
     return hamiltonian_of(operator.to_list(), minimum)
+
+
+def from_fermions(operator: FermionicOp, mapping: str, minimum: float | None = None) -> Hamiltonian:
+    """A FermionicOp on one qubit a mode. Its minimum is over every number of electrons."""
+    from qarena.chemistry.qubit_mapping import mapper_for, pauli_sum
+
+    modes, mapper = operator.num_spin_orbitals, mapper_for(mapping)
+    if not modes:
+        raise InputError("the operator acts on no mode; give it num_spin_orbitals")
+    check_size("the operator", modes, MAX_PURE_QUBITS)
+    if operator.is_parameterized():
+        raise InputError("the operator has unbound parameters; assign them first")
+    number = type(operator)({f"+_{mode} -_{mode}": 1 for mode in range(modes)}, num_spin_orbitals=modes)
+    hamiltonian = from_qiskit(mapper.map(operator), minimum)
+    return replace(hamiltonian, observables={"electrons": pauli_sum(mapper.map(number))})

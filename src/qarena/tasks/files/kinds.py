@@ -3,20 +3,28 @@
 import re
 from pathlib import Path
 
+from qarena.chemistry.elements import ELEMENTS
 from qarena.config.tasks import FILE_KINDS, FileKind
 from qarena.errors import InputError
 from qarena.storage.arrays import array_names
+from qarena.storage.sheets import read_rows
 from qarena.storage.text import read_text
 from qarena.tasks.files.arrays import read_array
-from qarena.tasks.files.pauli_text import looks_like_a_term
+from qarena.tasks.files.pauli_literals import is_a_literal
+from qarena.tasks.files.pauli_tables import table_terms
+from qarena.tasks.files.pauli_text import looks_like_a_term, mentions_an_operator
+
+_ATOM = re.compile(rf"\s*({'|'.join(ELEMENTS)})\d*(\s+[-+.,\d][-+.,\deEdD]*){{3}}(\s.*)?", re.IGNORECASE)
+_PARTS = re.compile(r"(\W*\b(re|real|im|imag|imaginary)\b){2}\W*", re.IGNORECASE)
 
 
 def kind_of_file(path: Path) -> FileKind:
+    """By its suffix, or else by its first lines."""
     suffix = path.suffix.lower()
-    if suffix == ".xyz":
+    if suffix in (".xyz", ".extxyz"):
         return "molecule"
     if suffix == ".parquet":
-        return "classifier"
+        return "operator" if _is_table_of_terms(path) else "classifier"
     if suffix in (".npy", ".npz"):
         return "operator" if "hamiltonian" in array_names(path) else _state_or_matrix(path)
 
@@ -26,19 +34,28 @@ def kind_of_file(path: Path) -> FileKind:
         raise InputError(f"{path}: is empty")
     if re.search(r"[&$]FCI\b", text, re.IGNORECASE) or "fcidump" in path.name.lower():
         return "fcidump"
-    if any(map(looks_like_a_term, lines)):
-        return "operator"
-    if any(re.fullmatch(r"(\W*\b(re|real|im|imag|imaginary)\b){2}\W*", line.lower()) for line in lines):
-        return "state"
     is_sheet = suffix in (".csv", ".tsv")
-    if not is_sheet and re.fullmatch(r"\s*[A-Za-z]{1,2}(\s+[-+.,\deE]+){3}\s*", lines[-1]):
+    if not is_sheet and any(map(_ATOM.fullmatch, lines)):
         return "molecule"
+    if is_a_literal("\n".join(lines)) or any(map(looks_like_a_term, lines)) or _is_table_of_terms(path):
+        return "operator"
+    if any(map(_PARTS.fullmatch, lines)):
+        return "state"
     try:
         return _state_or_matrix(path, strictly=is_sheet)
     except InputError as error:
-        if is_sheet:
+        is_table = is_sheet and any(sum(map(bool, cells)) > 1 for _, cells in read_rows(path)[0])
+        if any(map(mentions_an_operator, lines)) and (len(lines) < 4 or not is_table):
+            return "operator"
+        if is_table:
             return "classifier"
         raise InputError(f"{error}; if it holds no state, give its kind ({', '.join(FILE_KINDS)})") from None
+
+
+def _is_table_of_terms(path: Path) -> bool:
+    """Two labels that come again and again are a classifier's classes, though they be X and Y."""
+    table = table_terms(path)
+    return table is not None and (len(table.terms) < 4 or len({term.factors for term in table.terms}) > 2)
 
 
 def _state_or_matrix(path: Path, *, strictly: bool = False) -> FileKind:

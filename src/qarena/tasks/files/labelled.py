@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from qarena.errors import InputError
-from qarena.storage.numbers import to_number
-from qarena.storage.sheets import Sheet, column_name, read_rows, sheet_of
+from qarena.storage.numbers import check_magnitude, to_number
+from qarena.storage.sheets import Row, Sheet, column_name, counts_rows, is_index_name, read_rows, sheet_of
 from qarena.tasks.problem import MAX_MIXED_QUBITS
 from qarena.tasks.vqc import ClassifierProblem, Points
 
@@ -23,14 +23,16 @@ def read_classifier(path: str | Path, label: str | None, rng: np.random.Generato
     """
     sheet = _read(path)
     named = [name for name in ("label", "class", "target") if name in sheet.columns]
-    label = column_name(label) if label else named[0] if named else sheet.columns[-1]
+    columns = [name for name in sheet.columns if not is_index_name(name)] or sheet.columns
+    label = column_name(label) if label else named[0] if named else columns[-1]
     labels = _signs(sheet, label)
-    names = [name for name in sheet.columns if name not in (label, "", "id", "index")]
+    names = [name for name in columns if name != label]
     if not 1 <= len(names) <= MAX_MIXED_QUBITS:
         raise InputError(
             f"has {len(names)} features; each takes a qubit, and the limit is 1 to {MAX_MIXED_QUBITS}"
         )
     features = np.column_stack([sheet.numbers(name) for name in names])
+    check_magnitude("a feature", abs(features).max())
 
     held_out = np.zeros(len(labels), dtype=bool)
     for sign in (-1, 1):
@@ -51,9 +53,26 @@ def _read(path: str | Path) -> Sheet:
     # The data starts at the first full row with a number in it. Its header, if any, is the row above.
     numeric = [len(cells) >= width and any(to_number(c) is not None for c in cells) for _, cells in rows]
     start = numeric.index(True) if any(numeric) else 1
-    if start > 0 and len(rows[start - 1].cells) >= width:
-        return sheet_of(path, [column_name(cell) for cell in rows[start - 1].cells], rows[start:], delimiter)
-    return sheet_of(path, [str(number + 1) for number in range(width)], rows[start:], delimiter)
+    start += _numbers_the_columns(rows[start].cells, rows[start + 1 :])
+    names = [column_name(cell) for cell in rows[start - 1].cells] if start else []
+    if len(names) < width:
+        has_index = width > 2 and counts_rows([cells[0] for _, cells in rows[start:]])
+        if has_index and len(names) == width - 1:  # R and pandas print no name over the index
+            names = ["", *names]
+        else:
+            names = ["" if has_index else "1", *(str(number + 1) for number in range(1, width))]
+    return sheet_of(path, names, rows[start:], delimiter)
+
+
+def _numbers_the_columns(cells: list[str], below: list[Row]) -> bool:
+    """Whether this is the header 0, 1, ... that pandas gives to columns with no name, and no point."""
+    names = [cell for cell in cells if not is_index_name(column_name(cell))]
+    counted = [str(number) for number in range(len(names))]
+    if len(names) < 2 or names[:-1] != counted[:-1]:
+        return False
+    is_no_class = all(row.cells[-1].casefold() != cells[-1].casefold() for row in below)
+    is_no_point = names == counted and len(names) > 2 and not any(row.cells[0].isdecimal() for row in below)
+    return names != cells or is_no_class or is_no_point
 
 
 def _signs(sheet: Sheet, column: str) -> np.ndarray:

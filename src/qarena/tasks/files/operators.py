@@ -8,6 +8,7 @@ from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.errors import InputError
 from qarena.simulation.operators import pauli_terms
 from qarena.storage.arrays import array_names, load_array
+from qarena.storage.numbers import check_magnitude
 from qarena.tasks.files.pauli_text import read_pauli_text
 from qarena.tasks.problem import qubits_of
 from qarena.tasks.vqe import hamiltonian_of
@@ -25,6 +26,7 @@ def read_operator(path: str | Path, minimum: float | None) -> Hamiltonian:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"the Hamiltonian must be a square matrix, and has the shape {matrix.shape}")
     qubits = qubits_of("the Hamiltonian", len(matrix), MAX_DENSE_QUBITS)
+    check_magnitude("an element of the Hamiltonian", abs(matrix).max())
     if abs(matrix - matrix.conj().T).max() > 1e-7 * abs(matrix).max():
         raise InputError("the Hamiltonian is not Hermitian")
     shift = float(load_array(path, "energy_shift").real.sum()) if "energy_shift" in names else 0.0

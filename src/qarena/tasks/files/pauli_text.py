@@ -1,89 +1,186 @@
-"""A Pauli sum as text: one term a line, such as `-0.5 XZIY`, `XZIY, -0.5` or `-0.5 [X3 Z2 Y0] +`."""
+"""An operator as text: one term a line, such as `-0.5 XZIY` or `XZIY, -0.5`, or a sum in any layout."""
 
+import logging
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from qarena.errors import InputError
 from qarena.storage.numbers import to_number
 from qarena.storage.text import read_text
+from qarena.tasks.files.pauli_literals import is_a_literal, literal_terms
+from qarena.tasks.files.pauli_sums import SumParser, Token, tokens_of
+from qarena.tasks.files.pauli_tables import table_terms
+from qarena.tasks.files.terms import LABEL, Term, factors_of, spelled_out
 
-MAX_QUBIT_INDEX = 999
-_LABEL = re.compile(r"\[[^\]]*\]|(?<![\w.])([XYZI]\d+(\s*\*?\s*[XYZI]\d+)*|[IXYZ]+)(?![\w.])", re.IGNORECASE)
-_SEPARATORS = " \t\u00a0,;:*|\"'"
+_SEPARATORS = " \t\u00a0,;:|\"'"
+_NAME = re.compile(r"[^\W\d]\w*\s*=|(\w+ )?(hamiltonian|operator)\s*:", re.IGNORECASE)
+_BEFORE_A_TERM = ("+", "-", "*", "@", "/", "(", "[")
+_PRINTED_AROUND = re.compile(
+    r"number spin orbitals=\d+, number terms=\d+|(Name: .*, )?dtype: \w+|\[\d+ rows x \d+ columns\]|sep=.?"
+)
+_MEANINGFUL = re.compile(
+    r"""^[-+(]*\s*[.\d] | ^[IXYZ]{2,}\b | \b[IXYZ]{2,}$                    # it starts or ends like a term
+    | [,;:=\t]\s*\d+[.,]\d+$ | (?<!\w)[-+]\d+[.,]\d | ^(?!\w*qubits)\w+\s*=\s*[-+(.\d]\S*$    # a number
+    | (?<![A-Za-z])(?!Z2[ -][a-z])(Pauli)?[XYZ](_?\d+(?![a-z])|\() | \[[\s\d^]*\]    # an operator
+    | ([*+=@]|(?<!\w)-)\s*[IXYZ]+\b | \b[IXYZ]+\s*[*+@]
+    | (?i:(const|offset|shift|nuclear|core.energy|identity|scale|factor|times)\D*\d+([.,]\d|$)|boson)""",
+    re.VERBOSE,
+)
+
+_logger = logging.getLogger(__name__)
+
+
+class _Line(NamedTuple):
+    text: str
+    tokens: list[Token]
+    is_named: bool
+
+    @property
+    def has_operator(self) -> bool:
+        is_identity = re.search(r"[(\[]\s*[)\]]", self.text) is not None
+        return is_identity or any(token.kind == "factors" for token in self.tokens)
+
+    @property
+    def has_several_terms(self) -> bool:
+        kinds = [token.kind for token in self.tokens]
+        return "factors" in kinds and not {"+", "-"}.isdisjoint(kinds[kinds.index("factors") :])
 
 
 def read_pauli_text(path: str | Path) -> list[tuple[str, complex]]:
     """Labels in Qiskit's order, in which the last letter is qubit 0."""
-    terms: list[tuple[int, str, complex]] = []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        line = line.partition("#")[0].strip(_SEPARATORS)
-        if term := _term(line):
-            terms.append((number, *term))
-        elif line and (terms or not _is_title(line)):
-            raise InputError(
-                f"{path}, line {number}: {line[:60]!r} is not a term; write a finite coefficient "
-                "and a string of I, X, Y and Z, like '-0.5 XZIY', and start a remark with #"
-            )
-    if not terms:
-        raise InputError(f"{path}: holds no term; write one a line, like '-0.5 XZIY'")
-    if not all(label.isalpha() for _, label, _ in terms):
-        return _spelled_out(path, terms)
-    for number, label, _ in terms:
-        if len(label) != len(terms[0][1]):
-            raise InputError(
-                f"{path}, line {number}: the Pauli string {label} has length {len(label)}, but that on line "
-                f"{terms[0][0]} has length {len(terms[0][1])}; pad with I to one length"
-            )
-    return [(label, coefficient) for _, label, coefficient in terms]
+    if table := table_terms(path):
+        for number, title in table.titles:
+            if not _is_title(title):
+                raise _not_a_term(path, number, title)
+        return spelled_out(path, table.terms)
+    return parse_pauli_text(read_text(path), path)
+
+
+def parse_pauli_text(text: str, source: object) -> list[tuple[str, complex]]:
+    """As `read_pauli_text`. Errors start with `source`."""
+    text = re.sub("#.*", "", text).replace("\N{MINUS SIGN}", "-")
+    text = re.sub("[\u200b\ufeff\x1a]", "", text)
+    return spelled_out(source, literal_terms(text, source) if is_a_literal(text) else _sum(text, source))
 
 
 def looks_like_a_term(line: str) -> bool:
-    return _term(line.strip(_SEPARATORS)) is not None and bool(re.search("[XYZ]", line, re.IGNORECASE))
+    """Whether a file with this line holds an operator, rather than numbers or a table of points."""
+    line = line.partition("#")[0].strip(_SEPARATORS).replace("\N{MINUS SIGN}", "-")
+    parsed = _line(line, 0, is_first=True)
+    kinds = " ".join(token.kind for token in parsed.tokens) if parsed else ""
+    is_sum = "number" in kinds and "factors" in kinds and "number number" not in kinds
+    return is_sum and re.search("[XYZxyz]", line) is not None
 
 
-def _term(line: str) -> tuple[str, complex] | None:
-    match = _LABEL.search(line)
-    if match is None or re.search(r"[^XYZI\d\s*\[\]]", match[0].upper()):
-        return None
-    if re.search(r"(^|[,;\t])\([\d.,]+\)([,;\t]|$)", line):
-        return None  # a spreadsheet may mean a negative number
-    rest = (
-        f"{line[: match.start()]} {line[match.end() :]}".strip(_SEPARATORS)
-        .removesuffix("+")
-        .strip(_SEPARATORS)
+def mentions_an_operator(line: str) -> bool:
+    """A weaker sign than a term, for a file that is nothing else."""
+    return re.search(r"\b[XYZ](_?\d|\()|\b[IXYZ]+\b|\[(\d+\^|\])|[+-]_\d|a⁺", line) is not None
+
+
+def _sum(text: str, source: object) -> list[Term]:
+    width = re.search(
+        r"<SparseObservable with \d+ terms? on (\d{1,4}) qubits?:|spin orbitals=(\d{1,4})", text
     )
-    if rest.startswith("(") and not rest.endswith("j)"):  # a Python pair: ('XX', 0.5)
-        rest = rest.strip(f"(){_SEPARATORS}")
-    coefficient = to_number(re.sub(r"^\+\s*(?=[-(])", "", rest))
-    return None if coefficient is None else (match[0].upper(), coefficient)
+    text = re.sub(r"<SparseObservable with .*?:(.*)>", r"\1", text, flags=re.DOTALL)
+    lines: list[_Line] = []
+    for number, written in enumerate(text.split("\n"), start=1):
+        written = written.strip(_SEPARATORS).removesuffix("\\").strip()
+        if not written or _PRINTED_AROUND.fullmatch(written):
+            continue
+        if line := _line(written, number, is_first=not lines):
+            lines.append(line)
+        elif lines or not _is_title(written):
+            raise _not_a_term(source, number, written)
+    if not lines:
+        return []
+    tokens = _joined(lines, source)
+    if tokens[-1].kind == "+" and len(tokens) > 1:
+        _logger.warning("%s: ends with +, so it may be cut short", source)
+        tokens.pop()
+    terms = SumParser(source, tokens).terms()
+    return [*terms, Term(1, 0, (("I", max(int(width[1] or width[2]) - 1, 0)),))] if width else terms
+
+
+def _line(text: str, number: int, *, is_first: bool) -> _Line | None:
+    if re.search(r'(^|[,;\t])"?\([\d.,]+\)"?([,;\t]|$)', text):
+        return None  # a spreadsheet may mean a negative number
+    if row := _row(text, number):
+        return _Line(text, row, False)
+    name = _NAME.match(text) if is_first else None
+    tokens = tokens_of(text[name.end() :] if name else text, number)
+    if not tokens or (is_first and re.fullmatch(r"0[,;\s]+1|[-*/+@ ]{2,}", text)):
+        return None
+    line = _Line(text, tokens, name is not None)
+    return line if not name or line.has_operator or tokens[-1].kind in _BEFORE_A_TERM else None
+
+
+def _row(text: str, number: int) -> list[Token] | None:
+    """A label and a coefficient in either order, with any delimiter between them."""
+    if (label := LABEL.search(text)) is None:
+        return None
+    before, after = text[: label.start()].strip(_SEPARATORS), text[label.end() :].strip(_SEPARATORS)
+    goes_on = after.endswith("+")
+    after = after.removesuffix("+").strip(_SEPARATORS)
+    if before == "(" and after.endswith(")"):  # a Python pair: ('XX', 0.5)
+        before, after = "", after[:-1]
+    elif before.startswith("(") and after == ")":
+        before, after = before[1:], ""
+    if (before and after) or re.match(r" *[-+]\s", text[label.end() :] if after else ""):
+        return None  # in Z0 - 1, the number is a constant
+    written = (before.removesuffix("*") or after.removeprefix("*")).strip(_SEPARATORS)
+    if (coefficient := to_number(re.sub(r"^(?:\+\s*(?=[-(]))?(?:\((.*)\)$)?", r"\1", written))) is None:
+        return None
+    factors = factors_of(label[0]) or (("I", 0),)
+    tokens = [Token(number, "number", coefficient), Token(number, "factors", factors)]
+    return [*tokens, Token(number, "+")] if goes_on else tokens
+
+
+def _joined(lines: list[_Line], source: object) -> list[Token]:
+    """Lines that no sign joins are added, unless one could mean something else."""
+    ties = [False, *map(_are_tied, lines, lines[1:]), False]
+    tokens: list[Token] = []
+    for index, line in enumerate(lines):
+        stands_apart = len(lines) > 1 and not ties[index] and not ties[index + 1]
+        follows = index > 0 and not ties[index]
+        if (stands_apart and not _is_plain(line)) or (follows and _may_go_on(lines[index - 1], line)):
+            raise _not_a_term(source, line.tokens[0].line, line.text)
+        if follows or (index > 0 and line.text[0] in "+-"):  # a row's coefficient has taken its sign in
+            tokens.append(Token(line.tokens[0].line, "+"))
+        tokens += line.tokens
+    return tokens
+
+
+def _is_plain(line: _Line) -> bool:
+    """A lone `4` may be a count, `XXZ` a title, and the number of `ZZ - 1` a coefficient."""
+    first, last = line.tokens[0], line.tokens[-1]
+    if line.has_several_terms:
+        return last.kind != "number" or first.kind == "number"
+    if first.kind != "factors":
+        return line.has_operator
+    return last.kind == "number" or not (line.is_named or first.value[0][1] is None)
+
+
+def _may_go_on(above: _Line, line: _Line) -> bool:
+    """Whether a long sum may have been wrapped in the middle of a product."""
+    return line.tokens[0].kind == "factors" and (above.has_several_terms or not above.has_operator)
+
+
+def _are_tied(above: _Line, line: _Line) -> bool:
+    return above.tokens[-1].kind in _BEFORE_A_TERM or bool(re.match(r"[-+]\s|[*@/)\]]", line.text))
 
 
 def _is_title(line: str) -> bool:
-    """A line above the terms may be a title or a header, unless it could be a mistyped term."""
-    fields = re.split(f"[{_SEPARATORS}]+", line)
-    starts_with_number = re.match(r"[-+(]*\s*[.\d]", line) is not None
-    holds_number = any(to_number(field) is not None for field in fields)
-    ends_like_a_term = re.search(r"[,;:=\t]\s*\d+[.,]\d+$|(?<!\w)[-+]\d+[.,]\d|\b[IXYZ]{2,}$", line)
-    starts_like_a_term = starts_with_number or re.match(r"[IXYZ]{2,}\b", line)
-    is_short = len(fields) <= 2
-    return not (
-        starts_like_a_term or ends_like_a_term or (is_short and (holds_number or _LABEL.search(line)))
+    """A line above the terms may be a title or a header, unless it could carry a term or a constant."""
+    if re.fullmatch(r"0([,;\s]+1)?", line):
+        return True  # pandas numbers the columns that have no name
+    fields = re.split(f"[{_SEPARATORS}*]+", line)
+    is_like_a_row = LABEL.search(line) or any(to_number(field) is not None for field in fields)
+    return not (_MEANINGFUL.search(line) or (len(fields) <= 2 and is_like_a_row))
+
+
+def _not_a_term(source: object, number: int, text: str) -> InputError:
+    return InputError(
+        f"{source}, line {number}: {text[:60]!r} is not a term; write a finite coefficient "
+        "and a string of I, X, Y and Z, like '-0.5 XZIY' or '-0.5 X3 Z2 Y0', and start a remark with #"
     )
-
-
-def _spelled_out(path: str | Path, terms: list[tuple[int, str, complex]]) -> list[tuple[str, complex]]:
-    """Full labels for terms that name their qubits, as OpenFermion's do."""
-    placed = []
-    for number, label, coefficient in terms:
-        factors = re.findall(r"([XYZI])(\d+)", label)
-        letters = {int(qubit): letter for letter, qubit in factors}
-        unplaced = re.search(r"[XYZ](?!\d)", label)
-        if unplaced or len(letters) < len(factors) or max(letters, default=0) > MAX_QUBIT_INDEX:
-            raise InputError(
-                f"{path}, line {number}: each letter of {label} needs a qubit of its own, like X0 Z2"
-            )
-        placed.append((letters, coefficient))
-    qubits = 1 + max(max(letters, default=0) for letters, _ in placed)
-    return [
-        ("".join(letters.get(q, "I") for q in reversed(range(qubits))), value) for letters, value in placed
-    ]
