@@ -1,1 +1,1 @@
-"""What a user would do without a search (fixed ansatzes and ADAPT-VQE), and pruning after one."""
+"""What a user would do without a search (fixed and adaptive ansatzes), and pruning after one."""

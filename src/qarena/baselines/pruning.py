@@ -1,20 +1,41 @@
 """Drop the gates that a circuit does not need."""
 
+import contextlib
 from collections.abc import Iterator
 
 import numpy as np
 
+from qarena.baselines.watch import Unfinished, Watch
 from qarena.simulation.gates import Circuit
 from qarena.tasks.task import Evaluation, Task
 
 
-def prune(task: Task, circuit: Circuit) -> Evaluation:
+def prune(task: Task, circuit: Circuit, *, watch: Watch | None = None) -> Evaluation:
     """Remove a gate, or two like entanglers, optimise again, and repeat while that succeeds.
 
     Gates that weigh most in the task's objective are tried first, and its start circuit stays. The error
-    stays within the threshold. A circuit that had not reached it gets no worse.
+    stays within the threshold. A circuit that had not reached it gets no worse. If the `watch` runs out, this
+    is the shortest circuit so far.
     """
-    best = task.score(task.circuit(circuit.gates, circuit.angles))
+    best = given = task.score(task.circuit(circuit.gates, circuit.angles))
+    with contextlib.suppress(Unfinished):
+        for found in _ever_shorter(task, given, watch or Watch()):
+            best = found
+    return best
+
+
+def shorter(task: Task, circuit: Circuit, *, watch: Watch | None = None) -> Evaluation | None:
+    """The pruned circuit, if pruning removes anything."""
+    pruned = prune(task, circuit, watch=watch)
+    return pruned if len(pruned.circuit) < len(circuit) else None
+
+
+def pruning_progress(task: Task, circuit: Circuit) -> str:
+    """The size so far, in words."""
+    return f"pruned to {getattr(circuit.size, task.objective.measure)} {task.objective.unit}"
+
+
+def _ever_shorter(task: Task, best: Evaluation, watch: Watch) -> Iterator[Evaluation]:
     allowed = max(task.threshold, best.error + 1e-9)
     fixed = len(task.start) if task.begins_with_start(best.circuit) else 0
     while True:
@@ -22,19 +43,15 @@ def prune(task: Task, circuit: Circuit) -> Evaluation:
         kept, angles = np.ones(len(before.gates), dtype=bool), before.angles.copy()
         for removal in _removals(task, before, fixed):
             if kept[removal].all():
+                watch.check(pruning_progress(task, best.circuit))
                 fewer = kept.copy()
                 fewer[removal] = False
                 trial = task.optimised(task.circuit(before.gates[fewer], angles[fewer]))
                 if trial.error <= allowed:
                     best, kept, angles[fewer] = trial, fewer, trial.circuit.angles
+                    yield best
         if kept.all():
-            return best
-
-
-def shorter(task: Task, circuit: Circuit) -> Evaluation | None:
-    """The pruned circuit, if pruning removes anything."""
-    pruned = prune(task, circuit)
-    return pruned if len(pruned.circuit) < len(circuit) else None
+            return
 
 
 def _removals(task: Task, circuit: Circuit, fixed: int) -> Iterator[list[int]]:

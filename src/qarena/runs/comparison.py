@@ -1,37 +1,50 @@
 """The circuits that stand beside the agents' own: baselines, and pruned ones."""
 
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from qarena.baselines.methods import baselines
+from qarena.baselines.methods import Baseline, outcomes
 from qarena.baselines.pruning import prune
+from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
+from qarena.runs.baseline_pruning import pruned_baseline
 from qarena.runs.records import describe, read_circuit, read_settings
 from qarena.runs.search import load_task
 from qarena.simulation.gates import Circuit
 from qarena.tasks.task import Task
 
+_MOST_QUBITS_IN_A_HURRY = 16
+"""Beyond this, a circuit's fidelity and spin take many seconds."""
+_WITH_GAPS = {"gates": "Int64", "cx": "Int64", "depth": "Int64", "success": "boolean"}
+
+
+def compare(task: Task, *, watch: Watch | None = None) -> pd.DataFrame:
+    """A row for each baseline of the task, and after it one for its pruned circuit.
+
+    A method that gave no result has only its `note`. Pruning that is incomplete has a note too.
+    """
+    watch = watch or Watch()
+    return _frame(_rows(task, outcomes(task, watch=watch), watch))
+
 
 def baseline_table(runs: Iterable[RunSettings], hamiltonian_file: str | None = None) -> pd.DataFrame:
-    """The baselines of one task, for each run's noise and seed. A fixed problem is done once."""
+    """As `compare`, for each run's noise and seed of one task. A fixed problem is done once."""
     rows, done = [], set()
-    circuits: dict[str, dict[str, Circuit]] = {}
+    found: dict[str, list[Baseline]] = {}
     for run in runs:
         task = load_task(run, hamiltonian_file)
         instance = task.problem.instance().to_json(double_precision=15)
-        if instance not in circuits:
-            circuits[instance] = baselines(task)
+        if instance not in found:
+            found[instance] = outcomes(task)
         if (instance, run.noise) not in done:
             done.add((instance, run.noise))
             key = run.model_dump(include={"task", "noise", "seed"})
-            rows += [
-                key | {"method": name} | circuit_row(task, circuit)
-                for name, circuit in circuits[instance].items()
-            ]
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["task"], dtype=str)
+            rows += [key | row for row in _rows(task, found[instance], Watch())]
+    return _frame(rows) if rows else pd.DataFrame(columns=["task"], dtype=str)
 
 
 def pruned_table(best: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str]) -> pd.DataFrame:
@@ -55,3 +68,35 @@ def pruned_table(best: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str,
 
 def circuit_row(task: Task, circuit: Circuit) -> dict[str, Any]:
     return describe(task.score(circuit), task) | {"qasm": circuit.to_qasm()}
+
+
+def _rows(task: Task, found: list[Baseline], watch: Watch) -> list[dict[str, Any]]:
+    finished = [(len(one.circuit), place) for place, one in enumerate(found) if one.circuit is not None]
+    shown = [[one] for one in found]
+    # Short circuits go first, and leave the time that they do not need to the long ones.
+    for count, (_, place) in enumerate(sorted(finished)):
+        with watch.part(found[place].method, 1 / (len(finished) - count)):
+            shown[place].append(pruned_baseline(task, found[place], watch))
+    is_brief = watch.deadline < math.inf and task.qubits > _MOST_QUBITS_IN_A_HURRY
+    return [_row(task, one, is_brief=is_brief) for pair in shown for one in pair]
+
+
+def _row(task: Task, baseline: Baseline, *, is_brief: bool) -> dict[str, Any]:
+    method, circuit, error, note, _ = baseline
+    if circuit is None:
+        figures: dict[str, Any] = {}
+    elif is_brief:
+        figures = {"cost": error + task.problem.minimum, "error": error, "noiseless_error": error}
+        figures |= circuit.size._asdict() | {"success": error <= task.threshold, "qasm": circuit.to_qasm()}
+    else:
+        figures = circuit_row(task, circuit)
+    return {"method": method} | figures | {"note": note}
+
+
+def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    """With the usual columns, whichever rows have no circuit."""
+    frame = pd.DataFrame(rows)
+    usual, last = ["method", "cost", "error", "noiseless_error", *_WITH_GAPS], ["note", "qasm"]
+    keys = [name for name in ("task", "noise", "seed") if name in frame]
+    metrics = [name for name in frame if name not in (*keys, *usual, *last)]
+    return frame.reindex(columns=[*keys, *usual, *metrics, *last]).astype(_WITH_GAPS)

@@ -77,7 +77,11 @@ def runtime_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def every_circuit(runs: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
-    """The agents' circuits and the baselines', each under its `method`."""
+    """The agents' circuits and the baselines', each under its `method`. A skipped baseline has none."""
+    if len(baselines):
+        baselines = baselines.dropna(subset="gates").astype(
+            dict.fromkeys(Size._fields, int) | {"success": bool}
+        )
     return pd.concat(
         [runs.rename(columns={"agent": "method"}), *([baselines] if len(baselines) else [])],
         ignore_index=True,
@@ -86,15 +90,17 @@ def every_circuit(runs: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
 
 def classifier_table(circuits: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 3."""
-    classifiers = circuits.reindex(
-        columns=["task", "noise", "method", *_ACCURACIES, "error", "gates", "cx"]
-    ).dropna()
+    classifiers = (
+        _unpruned(circuits)
+        .reindex(columns=["task", "noise", "method", *_ACCURACIES, "error", "gates", "cx"])
+        .dropna()
+    )
     groups = classifiers.groupby(["task", "noise", "method"], sort=False)
     return groups.mean().assign(seeds=groups.size()).reset_index()
 
 
 def pareto_table(circuits: pd.DataFrame) -> pd.DataFrame:
-    """The circuits than which none is both shorter by the objective and more accurate."""
+    """The unpruned circuits than which none is both shorter by the objective and more accurate."""
 
     def front(group: pd.DataFrame, noise: str) -> pd.DataFrame:
         floored = group.assign(level=group["error"].clip(lower=1e-8).round(9)).sort_values(
@@ -103,14 +109,21 @@ def pareto_table(circuits: pd.DataFrame) -> pd.DataFrame:
         improves = floored["level"] < floored["level"].cummin().shift(fill_value=np.inf)
         return floored.loc[improves, ["method", "seed", "gates", "cx", "depth", "error"]]
 
-    return per_condition(circuits, front, ["task", "noise"])
+    return per_condition(_unpruned(circuits), front, ["task", "noise"])
 
 
 def shortest_table(circuits: pd.DataFrame) -> pd.DataFrame:
     """The best circuit of each task, from circuits that have their `qasm`, beside the published record."""
 
     def best(group: pd.DataFrame, noise: str) -> pd.DataFrame:
-        row = best_first(group).head(1)[["method", "seed", "success", *_SIZE, "qasm"]]
+        # Of two equal circuits the earlier is named, whichever the rounding favours.
+        rounded = group.reset_index(drop=True).round({"error": 9})
+        row = group.iloc[best_first(rounded).index[:1]][["method", "seed", "success", *_SIZE, "qasm"]]
         return row.assign(published=RECORDS.get(group["task"].iloc[0], "") if noise == "none" else "")
 
     return per_condition(circuits, best, ["task", "noise"])
+
+
+def _unpruned(circuits: pd.DataFrame) -> pd.DataFrame:
+    """The agents' circuits stand here as they were found, and so must the baselines'."""
+    return circuits[~circuits["method"].str.endswith(" + pruning")]
