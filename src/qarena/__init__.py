@@ -12,12 +12,16 @@ __version__ = "0.1.0"
 
 _ENVIRONMENTS = {
     "CircuitSearch-v0": "circuit_search:CircuitSearchEnv",
+    "CircuitGrowth-v0": "circuit_growth:CircuitGrowthEnv",
     "Dissociation-v0": "chemistry.dissociation:DissociationEnv",
     "GeometryOpt-v0": "chemistry.geometry_opt:GeometryOptEnv",
     "MoleculeBuilder-v0": "chemistry.molecule_builder:MoleculeBuilderEnv",
     "ReactionExplorer-v0": "chemistry.reaction_explorer:ReactionExplorerEnv",
 }
-_VECTOR_ENVIRONMENTS = {"CircuitSearch-v0": "qarena.envs.vector:CircuitSearchVectorEnv"}
+_VECTOR_ENVIRONMENTS = {
+    "CircuitSearch-v0": "qarena.envs.vector:CircuitSearchVectorEnv",
+    "CircuitGrowth-v0": "qarena.envs.circuit_growth:CircuitGrowthVectorEnv",
+}
 _NAMES = {
     "GateDefinition": "gates",
     "SearchResult": "runs.result",

@@ -12,6 +12,7 @@ from torch.nn import functional
 from qarena.agents.adam import RowPolicy, clip_gradient
 from qarena.agents.encoder import masked, masked_array
 from qarena.agents.inference import Layers, is_inference
+from qarena.agents.scorer import MoveScores, StateValue, scores_moves
 from qarena.config.agents import ActorCriticSettings
 
 
@@ -21,6 +22,14 @@ class MaskedActorCritic(RowPolicy, MaskableActorCriticPolicy):
     def __init__(self, *arguments: Any, use_sde: bool = False, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._layers = Layers()
+
+    def _build(self, lr_schedule: Any) -> None:
+        super()._build(lr_schedule)
+        if scores_moves(self):
+            self.action_net = MoveScores(self.mlp_extractor.latent_dim_pi)
+            self.value_net = StateValue(self.mlp_extractor.latent_dim_vf)
+            make_optimiser: Any = self.optimizer_class
+            self.optimizer = make_optimiser(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
     def log_probabilities_and_values(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         actor, critic = self.mlp_extractor(self.features_extractor(observations))

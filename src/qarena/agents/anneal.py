@@ -17,6 +17,7 @@ Layout = list[tuple[Gate, float]]
 class AnnealAgent(Agent):
     """It minimises log(error / threshold) + gate_cost * size, with a step up for missing the threshold."""
 
+    plays_episodes = False
     settings_class = AnnealSettings
     settings: AnnealSettings
 

@@ -15,6 +15,8 @@ class Agent(ABC):
 
     settings_class: ClassVar[type[Settings]] = Settings
     """What `agent_settings` may hold for a user's agent."""
+    plays_episodes: ClassVar[bool] = True
+    """If false, it has no policy to train on other problems, and searches each test anew."""
 
     def __init__(self, search: Search, settings: Any) -> None:
         self.search = search

@@ -16,12 +16,18 @@ from qarena.agents.encoder import masked, masked_array
 from qarena.agents.inference import Layers, is_inference
 from qarena.agents.learner import Learner
 from qarena.agents.replay import Batch, UniformReplay
+from qarena.agents.scorer import MoveScores, scores_moves
 from qarena.agents.search import Search
 from qarena.config.agents import ValueSettings
 
 
 class MaskedQNetwork(QNetwork):
     """An illegal action has no chance in any maximum: neither in the greedy choice nor in a target."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if scores_moves(self):
+            self.q_net[-1] = MoveScores(self.features_dim)
 
     @functools.cached_property
     def _layers(self) -> Layers:

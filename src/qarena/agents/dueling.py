@@ -6,13 +6,15 @@ import torch
 from torch import nn
 
 from qarena.agents.dqn import DQNAgent, MaskedQNetwork, MaskedQPolicy
+from qarena.agents.scorer import MoveScores, StateValue
 
 
 class DuelingHead(nn.Module):
     def __init__(self, advantage: nn.Linear) -> None:
         super().__init__()
         self.advantage = advantage
-        self.value = nn.Linear(advantage.in_features, 1)
+        width = advantage.in_features
+        self.value = StateValue(width) if isinstance(advantage, MoveScores) else nn.Linear(width, 1)
 
     def forward(self, hidden: torch.Tensor) -> torch.Tensor:
         advantages = self.advantage(hidden)

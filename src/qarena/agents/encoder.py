@@ -31,7 +31,7 @@ class WithMask(gym.ObservationWrapper):
     def __init__(self, env: RecordedEnv) -> None:
         super().__init__(env)
         self.action_masks = env.action_masks
-        self.observation_space = with_mask_space(env.circuit_env.observer.space, len(env.action_masks()))
+        self.observation_space = with_mask_space(env.circuit_env.observation_space, len(env.action_masks()))
 
     def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, _ = self.env.step(action)

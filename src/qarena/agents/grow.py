@@ -19,6 +19,7 @@ from qarena.envs.growth.space import GrowthSpace, Sprout
 class GrowAgent(Agent):
     """It anneals over whole growths: a round's result is taken unless it is much longer."""
 
+    plays_episodes = False
     settings_class = GrowSettings
     settings: GrowSettings
 

@@ -11,12 +11,15 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from qarena.agents.adam import RowAdam
 from qarena.agents.base import Agent
 from qarena.agents.encoder import CellEncoder
+from qarena.agents.scorer import MoveEncoder
 from qarena.agents.search import Search
 from qarena.agents.training import Training, configure_torch
 from qarena.agents.vec_env import MaskedVecEnv
 from qarena.config.agents import LearnerSettings
 from qarena.config.memory import NetworkShape, check_fit, host_bytes
 from qarena.envs.actions import Actions
+from qarena.envs.growth.features import FEATURES
+from qarena.envs.growth.growing import MOVES
 from qarena.envs.observations import Observer
 from qarena.tasks.task import Task
 
@@ -26,14 +29,13 @@ __all__ = ["Learner", "check_memory", "configure_torch", "environment_count", "n
 def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
     """The arguments of a Stable-Baselines3 policy. The encoder is the first hidden layer."""
     layers = task.settings.paper_layers if settings.layers == "paper" else settings.layers
+    encoder: dict[str, Any] = {"width": settings.width}
+    if not task.settings.growth:
+        encoder["shape"] = Observer(task, "cells").shape
+        encoder |= {"angles": task.environment.observe_angles, "threshold": task.threshold}
     return {
-        "features_extractor_class": CellEncoder,
-        "features_extractor_kwargs": {
-            "shape": Observer(task, "cells").shape,
-            "angles": task.environment.observe_angles,
-            "threshold": task.threshold,
-            "width": settings.width,
-        },
+        "features_extractor_class": MoveEncoder if task.settings.growth else CellEncoder,
+        "features_extractor_kwargs": encoder,
         "net_arch": [settings.width] * (layers - 1),
         "activation_fn": torch.nn.ReLU,
         "optimizer_kwargs": {"fused": True},
@@ -45,20 +47,20 @@ def environment_count(search: Search, wanted: int, *, workers: int = 1) -> int:
     ledger = search.ledger
     if not ledger.episode_budget and not ledger.step_budget:
         return wanted
-    episodes = ledger.episode_budget or (ledger.step_budget or 0) // search.task.max_gates
+    episodes = ledger.episode_budget or (ledger.step_budget or 0) // search.task.horizon
     return max(1, min(wanted, episodes // (4 * workers)))
 
 
 def check_memory(search: Search, settings: LearnerSettings, environments: int) -> None:
     """Refuse a learner that cannot fit this machine."""
-    task, observer = search.task, Observer(search.task, "cells")
-    shape = NetworkShape(
-        inputs=math.prod(observer.shape) * (1 + task.environment.observe_angles),
-        actions=len(Actions(task).moves),
-        observation=math.prod(observer.space.shape),
-        paper_layers=task.settings.paper_layers,
-        environments=environments,
-    )
+    task = search.task
+    if task.settings.growth:
+        sizes = len(FEATURES), MOVES, MOVES * len(FEATURES)
+    else:
+        observer = Observer(task, "cells")
+        inputs = math.prod(observer.shape) * (1 + task.environment.observe_angles)
+        sizes = inputs, len(Actions(task).moves), math.prod(observer.space.shape)
+    shape = NetworkShape(*sizes, task.settings.paper_layers, environments)
     gpu = torch.cuda.mem_get_info()[1] if search.device == "cuda" else None
     check_fit(dict(settings), shape, host=host_bytes(), gpu=gpu)
 

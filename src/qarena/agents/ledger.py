@@ -45,6 +45,8 @@ class Ledger:
     """The run's, called before each step."""
     overtime: Callable[[], bool] | None = None
     """The run's: whether a step past the budget may go on, uncounted."""
+    held_out = False
+    """The steps are taken on other problems than the task, so none of their circuits is kept."""
 
     def __init__(
         self,
@@ -129,6 +131,8 @@ class Ledger:
 
     def offer(self, evaluation: Evaluation) -> None:
         """Keep a circuit if it is the best so far."""
+        if self.held_out:
+            return
         circuit, error, _ = evaluation
         if self.first_success is None and error <= self._threshold:
             self.first_success = self.steps
@@ -140,7 +144,7 @@ class Ledger:
     def is_best(self, error: float, size: Sequence[int]) -> bool:
         """Whether a circuit would be the best so far. Only a success needs its size."""
         if self.best is None:
-            return True
+            return not self.held_out
         if error > self._threshold or self.best.error > self._threshold:
             return error < self.best.error
         key = self.objective.key

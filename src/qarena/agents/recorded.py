@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 
 from qarena.agents.ledger import Ledger
+from qarena.envs.batch import IDLE, EpisodeBatch
 from qarena.envs.circuit_search import CircuitSearchEnv
-from qarena.envs.episodes import IDLE, Episodes
 from qarena.envs.vector import CircuitSearchVectorEnv
 
 
@@ -54,7 +54,7 @@ class RecordedVectorEnv(CircuitSearchVectorEnv):
         steps = zip(
             actions.tolist(),
             outcome[2],
-            episodes.circuits.errors.tolist(),
+            episodes.errors.tolist(),
             episodes.sizes.tolist(),
             strict=True,
         )
@@ -68,7 +68,7 @@ class RecordedVectorEnv(CircuitSearchVectorEnv):
         return outcome
 
 
-def _record(ledger: Ledger, episodes: Episodes, index: int, *, ended: bool) -> None:
+def _record(ledger: Ledger, episodes: EpisodeBatch, index: int, *, ended: bool) -> None:
     evaluation = episodes.evaluation(index)
     ledger.record(evaluation)
     if ended:

@@ -10,9 +10,9 @@ from gymnasium.vector import AutoresetMode
 from qarena.agents.ledger import Ledger
 from qarena.agents.recorded import RecordedEnv, RecordedVectorEnv
 from qarena.device import resolve_device
+from qarena.envs.batch import EpisodeBatch
 from qarena.envs.circuit_search import CircuitSearchEnv
 from qarena.envs.curriculum import Curriculum
-from qarena.envs.episodes import Episodes
 from qarena.errors import InputError
 from qarena.simulation.gates import Gate, GateList
 from qarena.tasks.task import Evaluation, Task
@@ -29,7 +29,7 @@ class Search:
         self.scalars: dict[str, float] = {}
         """The agent's latest figures, such as its losses, for the live curves."""
         self._device_setting = device
-        self._episodes: list[tuple[Episodes, int]] = []
+        self._episodes: list[tuple[EpisodeBatch, int]] = []
         self._allowed = set(task.gates)
 
     @functools.cached_property
@@ -72,6 +72,8 @@ class Search:
     def evaluate(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Evaluation:
         """Score any list of the task's gates, behind its start circuit, for one step of the budget."""
         ledger, task = self.ledger, self.task
+        if ledger.held_out:
+            raise InputError("the task is held out from training; play episodes with make_env or make_vec")
         ended = ledger.episodes[-1].total_steps if ledger.episodes else 0
         if not self._episodes and ledger.best and ledger.steps - ended >= task.max_gates:
             # Or a budget in episodes would never be spent.
@@ -107,6 +109,7 @@ class Search:
             episodes.restore(index, circuit)
             episodes.returns[index] = reward
 
-    def _adopt(self, episodes: Episodes) -> None:
+    def _adopt(self, episodes: EpisodeBatch) -> None:
+        episodes.seed(np.random.default_rng([self.seed, 3, len(self._episodes)]))
         episodes.curricula = [self.curriculum] * episodes.count
         self._episodes += [(episodes, index) for index in range(episodes.count)]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from qarena.agents.base import Agent
 from qarena.agents.search import Search
 
@@ -12,10 +14,18 @@ class RandomAgent(Agent):
         self.env = search.make_env(observation="cells")
 
     def advance(self) -> None:
-        legal = self.env.action_masks().nonzero()[0]
-        _, _, ended, _, _ = self.env.step(legal[self.search.rng.integers(len(legal))])
+        _, _, ended, _, _ = self.env.step(self.choose())
         if ended:
             self.env.reset()
+
+    def choose(self) -> int:
+        """The next action."""
+        legal = self.env.action_masks().nonzero()[0]
+        return legal[self.search.rng.integers(len(legal))]
+
+    def action_chances(self, observations: np.ndarray) -> np.ndarray:
+        masks = observations[:, -len(self.env.action_masks()) :]
+        return masks / masks.sum(axis=1, keepdims=True)
 
     def schedule(self) -> None:
         return None

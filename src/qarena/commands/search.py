@@ -108,6 +108,9 @@ def search(
     particles: Annotated[
         str | None, _option("Hubbard's electrons of each spin, like 2,1.", "Lattice")
     ] = None,
+    growth: Annotated[
+        bool | None, Option(help="Let the agent choose growth moves in place of gates.")
+    ] = None,
 ) -> None:
     """Search for a short circuit, and print it beside the baselines."""
     given = {name: value for name, value in locals().items() if value is not None}

@@ -14,7 +14,7 @@ from qarena.config.run import RunSettings, full_agent_settings
 from qarena.envs.growth.space import check_growable
 from qarena.runs.budgets import default_steps, step_budget
 from qarena.runs.checkpointer import Interrupted
-from qarena.runs.choice import check_reward_applies, default_agent
+from qarena.runs.choice import check_reward_applies, default_agent, is_grown
 from qarena.runs.folder import PRUNED_NAME, default_folder, prepare, write_pruned, write_unfinished
 from qarena.runs.progress import ProgressLog, best_so_far
 from qarena.runs.records import NATIVE_NAME, describe, native_qasm
@@ -57,7 +57,7 @@ def perform(
     best = _search(run, task, folder, device, checkpoint_seconds).best
     assert best is not None
     found, file = {run.agent: best}, folder / "best.qasm"
-    if shorter := write_pruned(folder, task, best, prune=pruned and run.agent != "grow"):
+    if shorter := write_pruned(folder, task, best, prune=pruned and not is_grown(task, run.agent)):
         found[f"{run.agent} + pruning"] = best = shorter
         file = folder / PRUNED_NAME
     if len(best.circuit) <= MOST_GATES_TO_DRAW:

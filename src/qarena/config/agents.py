@@ -119,6 +119,15 @@ class GrowSettings(Settings):
     """A longer circuit takes the present one's place by about this share."""
 
 
+class GreedySettings(Settings):
+    offset: PositiveFloat = 0.003
+    """A move's score is log(gain / (cost + offset)) + foresight * promise."""
+    foresight: NonNegativeFloat = 2.0
+    """The weight of the other flips' gain that a move leaves within reach."""
+    temperature: PositiveFloat = 0.1
+    """Of the noise in the scores, from which repeated episodes differ."""
+
+
 class AgentEntry(NamedTuple):
     path: str
     settings: type[Settings]
@@ -137,8 +146,9 @@ AGENTS = {
     "random": AgentEntry("qarena.agents.uniform:RandomAgent", Settings),
     "anneal": AgentEntry("qarena.agents.anneal:AnnealAgent", AnnealSettings),
     "grow": AgentEntry("qarena.agents.grow:GrowAgent", GrowSettings),
+    "greedy": AgentEntry("qarena.agents.greedy:GreedyAgent", GreedySettings),
 }
-CONTROLS = ("random", "anneal", "grow")
+CONTROLS = ("random", "anneal", "grow", "greedy")
 
 
 def agent_path(name: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Settings of a circuit-search task, and the built-in tasks."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -52,6 +53,7 @@ CIRCUIT_KEYS = {
     "backend_qubits",
 }
 """What says which circuits there are and which is best, whatever the problem."""
+GROWTH_GATES = 2000
 HARTREE_FOCK = "hartree-fock"
 
 
@@ -69,6 +71,35 @@ GateSet = Annotated[
     list[str | GateDefinition], Field(min_length=1, max_length=100), BeforeValidator(_gate_set)
 ]
 ObjectiveName = Annotated[str, AfterValidator(check_objective)]
+
+
+def _by_name(problems: Any) -> Any:
+    return {str(problem): problem for problem in problems} if isinstance(problems, list | tuple) else problems
+
+
+Problems = Annotated[dict[str, str | dict[str, Any]], Field(max_length=1000), BeforeValidator(_by_name)]
+
+
+class GrowthSettings(Settings):
+    """A problem is a built-in task, a geometry or a file. By name, it may also be a task's settings."""
+
+    train: Problems = Field(default_factory=dict)
+    """Training episodes are drawn from these, and the task is held out. By default they are the task's."""
+    test: Problems = Field(default_factory=dict)
+    """More problems on which the final policy is tested."""
+    test_steps: PositiveInt = 1000
+    """The optimised circuits that each test may take."""
+
+    @property
+    def files(self) -> list[str]:
+        problems = [*self.train.values(), *self.test.values()]
+        names = [problem.get("file", "") if isinstance(problem, dict) else problem for problem in problems]
+        return [name for name in names if not built_in_task(name) and os.path.isfile(name)]  # noqa: PTH113
+
+
+Growth = Annotated[
+    GrowthSettings | None, BeforeValidator(lambda v: ({} if v else None) if isinstance(v, bool) else v)
+]
 
 
 class TaskSettings(Settings):
@@ -127,6 +158,8 @@ class TaskSettings(Settings):
     """
     start: Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)] | None = None
     """What every circuit begins with: `hartree-fock`, or an OpenQASM file. It counts in every total."""
+    growth: Growth = None
+    """Play in CircuitGrowth-v0: `true`, or the problems to `train` and `test` on."""
     max_gates: Annotated[int, Field(ge=1, le=2000)] | None = None
     """Of the export. By default the start circuit's, and 40 more up to 4 qubits, 70 up to 6, and 250 beyond.
     """
@@ -174,7 +207,7 @@ class TaskSettings(Settings):
     @property
     def other_files(self) -> list[str]:
         """What the task reads beside its own `file`."""
-        return [self.start_file] if self.start_file else []
+        return ([self.start_file] if self.start_file else []) + (self.growth.files if self.growth else [])
 
     def electronic(self) -> dict[str, Any]:
         """The settings on which a molecule's Hamiltonian depends."""

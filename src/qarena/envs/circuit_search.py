@@ -7,21 +7,36 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
+from qarena.envs.batch import EpisodeBatch
 from qarena.envs.curriculum import Curriculum
 from qarena.envs.episodes import Episodes
+from qarena.envs.growth.episodes import GrowthEpisodes
+from qarena.envs.observations import Observer
 from qarena.envs.rewards import FAILURE_REWARD, FIDELITY_BONUS, SUCCESS_REWARD
 from qarena.tasks.loading import as_task
-from qarena.tasks.task import Evaluation
+from qarena.tasks.task import Evaluation, Task
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
-__all__ = ["FAILURE_REWARD", "FIDELITY_BONUS", "SUCCESS_REWARD", "CircuitSearchEnv", "action_space_of"]
+__all__ = [
+    "FAILURE_REWARD",
+    "FIDELITY_BONUS",
+    "SUCCESS_REWARD",
+    "CircuitSearchEnv",
+    "action_space_of",
+    "episodes_of",
+]
 
 
-def action_space_of(episodes: Episodes, *, continuous_angles: bool) -> gym.Space:
+def episodes_of(task: Task, count: int, observation: str = "cells") -> EpisodeBatch:
+    """Of gates, or of growth moves if the task says so. Those have one kind of observation."""
+    return GrowthEpisodes(task, count) if task.settings.growth else Episodes(task, count, observation)
+
+
+def action_space_of(episodes: EpisodeBatch, *, continuous_angles: bool) -> gym.Space:
     """The space of one episode's actions."""
-    gates = gym.spaces.Discrete(len(episodes.actions.moves))
+    gates = gym.spaces.Discrete(episodes.masks.shape[1])
     return gym.spaces.Tuple([gates, gym.spaces.Box(-np.pi, np.pi, (1,))]) if continuous_angles else gates
 
 
@@ -45,11 +60,14 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
     ) -> None:
         self.task = as_task(task, **options)
         self.render_mode = render_mode
-        self.episodes = Episodes(self.task, 1, observation)
-        self.observer = self.episodes.observer
-        self.observation_space = self.observer.space
+        self.episodes = episodes_of(self.task, 1, observation)
+        self.observation_space = self.episodes.space
         self.action_space = action_space_of(self.episodes, continuous_angles=continuous_angles)
         self._continuous = continuous_angles
+
+    @property
+    def observer(self) -> Observer:
+        return self.episodes.observer  # type: ignore[attr-defined]
 
     @property
     def curriculum(self) -> Curriculum:
@@ -72,6 +90,8 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
+        if seed is not None:
+            self.episodes.seed(self.np_random)
         self.episodes.reset(0)
         return self.observe(), self._info()
 
@@ -101,9 +121,10 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         self.episodes.restore(0, state)
 
     def _info(self) -> dict[str, Any]:
-        error, (gates, cx, depth) = self.episodes.circuits.errors.item(), self.episodes.sizes.tolist()[0]
+        error, (costs, sizes) = self.episodes.errors.item(), self.episodes.figures()
+        gates, cx, depth = sizes.tolist()[0]
         return {
-            "cost": error + self.task.problem.minimum,
+            "cost": costs.item(),
             "error": error,
             "gates": gates,
             "cx": cx,

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from qarena.envs.actions import FIRST_SIBLING, GATE, Actions, write_mask
-from qarena.envs.curriculum import Curriculum
+from qarena.envs.batch import IDLE, EpisodeBatch
 from qarena.envs.observations import Observer, write_observation
 from qarena.envs.rewards import Rewards, Transition
 from qarena.errors import InputError
@@ -16,36 +16,27 @@ from qarena.simulation.gates import Circuit, Gate
 from qarena.simulation.simulator import Circuits
 from qarena.tasks.task import Evaluation, Task
 
-IDLE = -1
-"""The action of an episode that sits a step out."""
 
-
-class Episodes:
-    """The one implementation behind the environment, the vector environment and the learners.
+class Episodes(EpisodeBatch):
+    """An action appends one gate.
 
     An episode ends in success, when no gate fits any more, or after a step for each gate that would have
     fitted.
     """
 
     def __init__(self, task: Task, count: int, observation: str) -> None:
-        self.task, self.count = task, count
         self.actions, self.observer = Actions(task), Observer(task, observation)
-        self.curricula = [Curriculum(task) for _ in range(count)]
+        super().__init__(task, count, self.observer.space, len(self.actions.moves))
         self._rewards = Rewards(task)
         self._start = task.score(task.start)
         self._max_steps = task.max_gates - len(task.start)
 
         shape = count, task.max_gates
         gates, lengths = np.zeros((*shape, task.width), dtype=np.int64), np.zeros(count, dtype=np.int64)
-        self.circuits = Circuits(gates, np.zeros(shape), lengths, np.zeros(count))
+        self.circuits = Circuits(gates, np.zeros(shape), lengths, self.errors)
         self._placed = np.zeros(shape, dtype=np.int64)
         self.measured = np.zeros(count)
-        self.steps = [0] * count
-        self.returns = [0.0] * count
-        self.ended = [False] * count
         self._is_full = [False] * count
-        self.sizes = np.zeros((count, len(Size._fields)), dtype=np.int64)
-        self.masks = np.zeros((count, len(self.actions.moves)), dtype=bool)
         self._has_room = np.zeros(count, dtype=bool)
         self._start_actions = self._first_actions(task.start)
         for index in range(count):
@@ -54,19 +45,15 @@ class Episodes:
 
     @property
     def shape(self) -> list[int]:
-        """The circuit tensor's, and the number of actions: what a network is built for."""
+        """The circuit tensor's, and the number of actions."""
         return [*self.observer.shape, len(self.actions.moves)]
 
     def reset(self, index: int) -> None:
-        """Begin an episode. `observe` then brings the masks and the sizes up to date."""
         self._begin(index, self._start, self._start_actions)
 
     def step(
         self, actions: np.ndarray, angles: np.ndarray | None = None
     ) -> tuple[np.ndarray, list[float], list[bool]]:
-        """One action for each episode, and for a new rotation its starting angle. Gives what `observe` does,
-        the rewards, and which episodes have ended.
-        """
         if any(self._is_full) and (actions[self._is_full] != IDLE).any():
             raise gym.error.ResetNeeded("the episode has ended; call reset()")
         circuits, table, rewards = self.circuits, self.actions.table, self._rewards
@@ -101,25 +88,12 @@ class Episodes:
         return observations, paid, ends
 
     def observe(self) -> np.ndarray:
-        """A new array of every episode's observation."""
         observations = np.zeros((self.count, *self.observer.space.shape), dtype=np.float32)
         task = self.task
         tables = self.actions.table, task.library.exports, self.observer.layout
         views = observations, self.masks, self.sizes, self._has_room
         _view(*self.circuits[:3], self._placed, self.measured, *tables, task.qubits, *views)
         return observations
-
-    def checked(self, actions: Any) -> np.ndarray:
-        """A user's actions, one for each episode, as `step` takes them."""
-        array = np.array(actions, dtype=np.int64).reshape(-1)
-        listed, count = array.tolist(), len(self.actions.moves)
-        if len(listed) != self.count:
-            raise InputError(f"give {self.count} actions, one for each environment, not {len(listed)}")
-        if min(listed) < 0 or max(listed) >= count:
-            raise InputError(
-                f"action {min(listed) if min(listed) < 0 else max(listed)} is outside 0 to {count - 1}"
-            )
-        return array
 
     def proposed(self, actions: np.ndarray, angles: Any) -> np.ndarray:
         """A user's starting angles. A gate that takes none gets 0."""
@@ -130,7 +104,6 @@ class Episodes:
         return starts
 
     def evaluation(self, index: int) -> Evaluation:
-        """A copy of one episode's circuit, with its errors."""
         gates, angles, lengths, errors = self.circuits
         length, task = lengths[index], self.task
         circuit = Circuit(

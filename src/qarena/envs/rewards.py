@@ -1,6 +1,7 @@
 """What a step of circuit search is paid."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from qarena.errors import InputError
@@ -54,9 +55,14 @@ class Rewards:
     def of_transition(self, step: Transition) -> float:
         """The errors' reward less the objective's charge, or what the user's function makes of that."""
         charge = self._size_penalty * self._objective.growth(step.size_before, step.size) if step.legal else 0
-        if self._own is None:
-            return step.reward - charge
-        reward = self._own(step._replace(reward=step.reward - charge))
-        if not (hasattr(reward, "__float__") and math.isfinite(reward)):
-            raise InputError(f"the reward function must return a finite number, not {reward!r}")
-        return float(reward)
+        return own_or_built_in(self._own, step._replace(reward=step.reward - charge))
+
+
+def own_or_built_in(own: Callable[[Transition], float] | None, step: Transition) -> float:
+    """What a user's reward function makes of a step, if there is one."""
+    if own is None:
+        return step.reward
+    reward = own(step)
+    if not (hasattr(reward, "__float__") and math.isfinite(reward)):
+        raise InputError(f"the reward function must return a finite number, not {reward!r}")
+    return float(reward)

@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of
-from qarena.envs.episodes import IDLE, Episodes
+from qarena.envs.batch import IDLE
+from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of, episodes_of
 from qarena.errors import InputError, unknown
 from qarena.objectives import Size
 from qarena.tasks.loading import as_task
@@ -42,12 +42,13 @@ class CircuitSearchVectorEnv(VectorEnv):
         self.num_envs, self.render_mode = num_envs, render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = CircuitSearchEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        one = Episodes(self.task, 1, observation)
-        most = MAX_BYTES // (3 * one.observe().nbytes + 2 * one.circuits.gates.nbytes + one.masks.nbytes)
+        one = episodes_of(self.task, 1, observation)
+        circuit_bytes = 16 * self.task.max_gates * self.task.width
+        most = MAX_BYTES // (3 * one.observe().nbytes + circuit_bytes + one.masks.nbytes)
         if not 1 <= num_envs <= most:
             raise InputError(f"num_envs must be from 1 to {most:,} for this task, not {num_envs:,}")
-        self.episodes = Episodes(self.task, num_envs, observation)
-        self.single_observation_space = one.observer.space
+        self.episodes = episodes_of(self.task, num_envs, observation)
+        self.single_observation_space = one.space
         self.single_action_space = action_space_of(one, continuous_angles=continuous_angles)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -56,7 +57,12 @@ class CircuitSearchVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed if isinstance(seed, int) else None)  # an episode draws nothing
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        if seed is not None:
+            self.episodes.seed(
+                np.random.default_rng(seed if isinstance(seed, int) else [s or 0 for s in seed])
+            )
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs)), dtype=bool)
         self._reset(chosen)
         return self.episodes.observe(), self._info(chosen)
@@ -112,9 +118,9 @@ class CircuitSearchVectorEnv(VectorEnv):
             self.episodes.reset(index)
 
     def _info(self, present: np.ndarray) -> dict[str, Any]:
-        errors = self.episodes.circuits.errors.copy()
-        info = {"cost": errors + self.task.problem.minimum, "error": errors}
-        info |= zip(Size._fields, self.episodes.sizes.T.copy(), strict=True)
+        errors, (costs, sizes) = self.episodes.errors.copy(), self.episodes.figures()
+        info = {"cost": costs, "error": errors}
+        info |= zip(Size._fields, sizes.T.copy(), strict=True)
         info["success"] = errors <= self.task.threshold
         if not present.all():
             info = {key: values * present for key, values in info.items()}

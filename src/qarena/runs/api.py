@@ -13,9 +13,11 @@ from qarena.baselines.pruning import shorter
 from qarena.config.agents import check_agent
 from qarena.config.base import Settings
 from qarena.device import Device
+from qarena.errors import InputError
 from qarena.runs.budgets import step_budget
 from qarena.runs.checkpointer import Checkpointer, Interrupted
-from qarena.runs.choice import check_reward_applies, default_agent, orbitals_for
+from qarena.runs.choice import check_reward_applies, default_agent, is_grown, orbitals_for
+from qarena.runs.held_out import run_tests, unseen_tasks
 from qarena.runs.records import warn_of_wrong_state
 from qarena.runs.result import SearchResult
 from qarena.runs.search import make_agent, new_search, spend_budget
@@ -71,8 +73,11 @@ def search(
             contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher,
             Checkpointer(None, config_hash="", interval=math.inf) as signals,
         ):
+            if unseen_tasks(searcher):
+                raise InputError("growth.test does not apply here, where the result is one circuit")
             ledger.start_clock()
             spend_budget(searcher, signals)
+            run_tests(searcher, "", {}, signals.check_patience)
     except Interrupted as error:
         if error.by != signal.SIGINT or ledger.best is None:
             signal.raise_signal(error.by or signal.SIGINT)  # to the caller's own handler
@@ -80,7 +85,7 @@ def search(
         _logger.warning("interrupted after %d steps; this is the best circuit so far", ledger.steps)
         prune = False
     assert ledger.best is not None
-    best = (prune and agent != "grow" and shorter(task, ledger.best.circuit)) or ledger.best
+    best = (prune and not is_grown(task, agent) and shorter(task, ledger.best.circuit)) or ledger.best
     result = SearchResult(task, best, steps=ledger.steps)
     warn_of_wrong_state(result.success, result.metrics)
     return result

@@ -7,7 +7,7 @@ def default_steps(task: Task, agent: str) -> int:
     """About a minute's work, or less on a small task."""
     if task.noisy is not None:
         return 20_000 if task.qubits <= 6 else 5000
-    if agent == "grow":
+    if agent == "grow" or task.settings.growth:
         return 20_000 if task.qubits <= 16 else 4000
     if agent != "anneal":
         return 40_000

@@ -29,7 +29,8 @@ def orbitals_for(task: Any, agent: object, options: dict[str, Any]) -> dict[str,
 
     A built-in task's operator stays.
     """
-    if agent not in (None, "grow") or not isinstance(task, str | Path) or built_in_task(str(task)):
+    grows = agent in (None, "grow") or options.get("growth")
+    if not grows or not isinstance(task, str | Path) or built_in_task(str(task)):
         return {}
     settings = task_settings(str(task), {k: v for k, v in options.items() if k in (*MOLECULE_KEYS, "kind")})
     if settings.kind != "molecule":
@@ -48,3 +49,8 @@ def check_reward_applies(task: Task, agent: object) -> None:
         raise InputError(
             f"reward does not apply to {agent}, which plays no episodes; choose a learner as the agent"
         )
+
+
+def is_grown(task: Task, agent: object) -> bool:
+    """Such a circuit is not pruned: `grow` trims its own, and a growth episode is judged as it ends."""
+    return agent == "grow" or task.settings.growth is not None

@@ -24,9 +24,10 @@ class SearchCurves:
         search, ledger = self._search, self._search.ledger
         if ledger.steps == self._steps or not (last or self._curves.is_due(ledger.progress)):
             return
-        assert ledger.best is not None
-        scalars = {"best/error": ledger.best.error} | search.scalars
-        scalars |= {f"best/{name}": value for name, value in ledger.best.circuit.size._asdict().items()}
+        scalars = dict(search.scalars)
+        if ledger.best is not None:
+            best = {"error": ledger.best.error} | ledger.best.circuit.size._asdict()
+            scalars |= {f"best/{name}": value for name, value in best.items()}
         if recent := ledger.episodes[self._episodes :]:
             means = Episode(*np.mean(recent, axis=0))
             scalars |= {f"episode/{name}": getattr(means, name) for name in ("error", *Size._fields)}

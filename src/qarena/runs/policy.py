@@ -1,17 +1,24 @@
 """`qarena.load_policy`: what a learner had learned when its run ended."""
 
 import contextlib
+import itertools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from qarena.agents.base import Agent
 from qarena.agents.ledger import Ledger
 from qarena.agents.search import Search
 from qarena.config.run import RunSettings
 from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, built_in_task
-from qarena.envs.episodes import IDLE, Episodes
+from qarena.envs.batch import IDLE
+from qarena.envs.circuit_growth import growth_task
+from qarena.envs.episodes import Episodes
+from qarena.envs.growth.features import FEATURES
+from qarena.envs.growth.growing import MOVES
 from qarena.errors import InputError, located
+from qarena.runs.held_out import episodes_on
 from qarena.runs.result import SearchResult
 from qarena.runs.search import load_task, make_agent
 from qarena.storage.policy import read_policy
@@ -35,7 +42,7 @@ def load_policy(folder: str | Path, *, reward: str | None = None) -> Any:
             return ChemistryPolicy(stored, reward)
         if reward is not None:
             raise InputError("reward does not apply: a circuit search keeps one policy")
-        return SearchPolicy(stored)
+        return (GrowthPolicy if stored["run"]["task_settings"].get("growth") else SearchPolicy)(stored)
 
 
 class SearchPolicy:
@@ -62,21 +69,25 @@ class SearchPolicy:
         if not (isinstance(episodes, int | np.integer) and episodes >= 1):
             raise InputError(f"episodes must be a whole number from 1, not {episodes!r}")
         task = self._task(task, options)
-        playing = Episodes(task, min(episodes, _BATCH), "cells")
-        if playing.shape != self._shape:
-            trained, given = (
-                f"{s[2]} qubits, {s[3]} actions and {s[0]} gates" for s in (self._shape, playing.shape)
-            )
-            raise InputError(f"the policy was trained for {trained} at most, and this task has {given}")
         search = Search(task, Ledger(task.threshold, steps=1, episodes=None), seed=seed)
+        self._check_fit(task)
         with contextlib.closing(
             make_agent(self.run.implementation, search, self.run.agent_settings)
         ) as agent:
             agent.load_policy_state(self._state)
-            results: list[SearchResult] = []
-            while len(results) < episodes:
-                results += _play(playing, agent.action_chances, None if deterministic else search.rng)
-        return results[:episodes]
+            return self._results(agent, episodes, deterministic)
+
+    def _check_fit(self, task: Task) -> None:
+        if (shape := Episodes(task, 1, "cells").shape) != self._shape:
+            trained, given = (f"{s[2]} qubits, {s[3]} actions and {s[0]} gates" for s in (self._shape, shape))
+            raise InputError(f"the policy was trained for {trained} at most, and this task has {given}")
+
+    def _results(self, agent: Agent, count: int, deterministic: bool) -> list[SearchResult]:
+        playing = Episodes(agent.search.task, min(count, _BATCH), "cells")
+        results: list[SearchResult] = []
+        while len(results) < count:
+            results += _play(playing, agent.action_chances, None if deterministic else agent.search.rng)
+        return results[:count]
 
     def _task(self, task: Any, options: dict[str, Any]) -> Task:
         run, own = self.run, self.run.task_settings
@@ -111,6 +122,29 @@ class SearchPolicy:
                 "the policy was trained on a geometry in bohr; give unit='bohr' or unit='angstrom'"
             )
         return chemistry if same else {}
+
+
+class GrowthPolicy(SearchPolicy):
+    """It samples any task that can be grown, of any size, with the run's objective unless told otherwise."""
+
+    def _task(self, task: Any, options: dict[str, Any]) -> Task:
+        own = self.run.task_settings
+        if task is None or (isinstance(task, str) and task == self.run.task):
+            task = own.model_copy(update={"growth": None})
+        inherited = {} if isinstance(task, Task) else {"objective": own.objective}
+        return growth_task(task, inherited | options)
+
+    def _check_fit(self, task: Task) -> None:
+        if self._shape != [MOVES, len(FEATURES)]:
+            raise InputError("the policy was trained on other features than this release's; train it again")
+
+    def _results(self, agent: Agent, count: int, deterministic: bool) -> list[SearchResult]:
+        search, likeliest = agent.search, itertools.repeat(deterministic, count)
+        return [
+            SearchResult(search.task, episodes.evaluation(0), steps=episodes.steps[0])
+            for episodes in episodes_on(search.task, agent.action_chances, search.rng, likeliest=likeliest)
+            if episodes.ended[0]
+        ]
 
 
 def _play(episodes: Episodes, chances_of: Any, rng: np.random.Generator | None) -> list[SearchResult]:

@@ -12,17 +12,18 @@ from qarena.agents.ledger import Episode, Improvement
 from qarena.agents.search import Search
 from qarena.config.ranking import LEAST_FIDELITY
 from qarena.config.run import RunSettings
-from qarena.envs.episodes import Episodes
+from qarena.envs.circuit_search import episodes_of
 from qarena.errors import InputError
 from qarena.objectives import Size
 from qarena.provenance import provenance
+from qarena.runs.held_out import Test
 from qarena.simulation.gates import Circuit
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
 from qarena.tasks.task import Evaluation, Task
 
-NATIVE_NAME = "native.qasm"
+NATIVE_NAME, TESTS_NAME = "native.qasm", "tests.parquet"
 RUN_FILES = (
     "summary.parquet",
     "episodes.parquet",
@@ -30,6 +31,7 @@ RUN_FILES = (
     "instance.parquet",
     "best.qasm",
     NATIVE_NAME,
+    TESTS_NAME,
     POLICY_NAME,
 )
 
@@ -79,9 +81,13 @@ def warn_of_wrong_state(success: bool, metrics: dict[str, Any]) -> None:
 
 
 def write_records(
-    run: RunSettings, search: Search, folder: Path, policy: dict[str, Any] | None = None
+    run: RunSettings,
+    search: Search,
+    folder: Path,
+    policy: dict[str, Any] | None = None,
+    tests: dict[str, Test] | None = None,
 ) -> None:
-    """Write a finished run's files, with the agent's `policy` if it has one."""
+    """Write a finished run's files, with the agent's `policy` and its `tests` if it has any."""
     task, ledger = search.task, search.ledger
     seconds = ledger.seconds
     assert ledger.best is not None
@@ -119,7 +125,8 @@ def write_records(
         "circuit": circuit.state() | {"gates": circuit.gates.tolist(), "angles": circuit.angles.tolist()},
     }
     native = native_qasm(task, circuit)
-    absent = [name for name, value in ((POLICY_NAME, policy), (NATIVE_NAME, native)) if value is None]
+    optional = {POLICY_NAME: policy, NATIVE_NAME: native, TESTS_NAME: tests or None}
+    absent = [name for name, value in optional.items() if value is None]
     # No file takes its name until all are written, and the summary, which marks a finished run, is the last.
     with contextlib.ExitStack() as stack:
         files = {
@@ -134,12 +141,14 @@ def write_records(
         write_circuit(task, circuit, files["best.qasm"], files["instance.parquet"])
         for name in absent:
             (folder / name).unlink(missing_ok=True)  # it would be an earlier run's
+        if tests:
+            write_table(_tests_table(tests), files[TESTS_NAME])
         if native is not None:
             write_text(files[NATIVE_NAME], native)
         if policy is not None:
             contents = {
                 "run": metadata["settings"],
-                "shape": Episodes(task, 1, "cells").shape,
+                "shape": episodes_of(task, 1).shape,
                 "backend_qubits": task.settings.backend_qubits,
                 "state": policy,
             }
@@ -171,3 +180,17 @@ def read_circuit(summary_file: str | Path) -> Circuit:
 
 def read_settings(summary_file: str | Path) -> RunSettings:
     return RunSettings.parse(read_metadata(summary_file)["settings"])
+
+
+def _tests_table(tests: dict[str, Test]) -> pd.DataFrame:
+    rows = []
+    for name, (task, ledger) in tests.items():
+        assert ledger.best is not None
+        first = next((one for one in ledger.improvements if one.error <= task.threshold), None)
+        rows.append(
+            {"problem": name, "qubits": task.qubits, "steps": ledger.steps, "cpu_seconds": ledger.cpu_seconds}
+            | describe(ledger.best, task)
+            | {f"first_{key}": float(getattr(first, key, "nan")) for key in ("step", *Size._fields)}
+            | {"qasm": ledger.best.circuit.to_qasm()}
+        )
+    return pd.DataFrame(rows)

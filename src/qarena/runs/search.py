@@ -15,9 +15,11 @@ from qarena.agents.ledger import BudgetSpent, Ledger
 from qarena.agents.search import Search
 from qarena.config.agents import AGENTS, agent_path
 from qarena.config.run import RunSettings
+from qarena.envs.growth.family import is_held_out
 from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.curves import SearchCurves
+from qarena.runs.held_out import run_tests, unseen_tasks
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
 from qarena.storage.checkpoint import set_aside
@@ -70,6 +72,7 @@ def new_search(
 ) -> Search:
     """A search with its whole budget before it. The start circuit may be a success already."""
     ledger = Ledger(task.threshold, steps=steps, episodes=episodes, seconds=seconds, objective=task.objective)
+    ledger.held_out = is_held_out(task)
     if (start := task.score(task.start)).error <= task.threshold:
         ledger.offer(start)
     return Search(task, ledger, seed=seed, device=device)
@@ -104,12 +107,14 @@ def run_search(
         contextlib.closing(make_agent(run.implementation, search, run.agent_settings)) as agent,
     ):
         _logger.info("%s on %s, seed %d, on the device %s", run.agent, run.task, run.seed, search.used_device)
+        unseen = unseen_tasks(agent)
         search.ledger.start_clock()
         _resume(agent, checkpointer)
         with search.ledger.paused():
             live = SearchCurves(search, folder) if curves else None
         spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
-        write_records(run, search, folder, agent.policy_state())
+        tests = run_tests(agent, run.task, unseen, checkpointer.check_patience)
+        write_records(run, search, folder, agent.policy_state(), tests)
     if not keep_checkpoint:
         checkpointer.discard()
     report(search.ledger)
@@ -159,8 +164,9 @@ def spend_budget(
     if type(agent).state is Agent.state or checkpointer.path is None:
         checkpointer.stop_waiting()
     overtime, longest, to_keep, idle_calls = Overtime(ledger), 0.0, keep_checkpoint, 0
+    can_train = agent.plays_episodes or not ledger.held_out
     with threadpool_limits(1), contextlib.suppress(BudgetSpent):
-        while (progress := ledger.progress) < 1:
+        while can_train and (progress := ledger.progress) < 1:
             # The budget may end within a call, where no state is whole, so one is kept from just before.
             if to_keep and progress + 2 * longest >= 1:
                 with ledger.paused():

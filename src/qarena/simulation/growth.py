@@ -102,6 +102,18 @@ def to_front(gates: np.ndarray, flips: np.ndarray) -> np.ndarray:
     return moved
 
 
+@entry_point
+def in_span(gates: np.ndarray, images: np.ndarray) -> tuple[int, np.ndarray]:
+    """How many qubits can be flipped before the gates without leaving the span, and `images` there."""
+    frame, count = images.copy(), 0
+    for index in range(len(gates) - 1, -1, -1):
+        if gates[index, 0] == CX:
+            _pass_cx(frame, gates[index, 1], gates[index, 2])
+    for qubit in range(len(frame) - 1):
+        count += frame[qubit, 0] >> OUTSIDE == 0
+    return count, frame
+
+
 @kernel
 def _compile(
     gates: np.ndarray, parameters: int, images: np.ndarray, size: int, observable: Observable

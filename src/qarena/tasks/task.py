@@ -11,7 +11,7 @@ import numpy as np
 
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
-from qarena.config.tasks import TaskSettings
+from qarena.config.tasks import GROWTH_GATES, TaskSettings
 from qarena.errors import InputError
 from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from qarena.simulation.cache import CircuitCache
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from qiskit.quantum_info import SparsePauliOp
     from qiskit.transpiler import Target
 
+_GROWTH_HORIZON = 100
 _FIRST = np.zeros(1, dtype=np.int64)
 
 
@@ -81,9 +82,11 @@ class Task:
         self.start = self.circuit(start.gates, start.angles)
         sizes = [self.gates_in(kind) for kind in {gate.kind for gate in self._gates}]
         room = max(40 if qubits <= 4 else 70 if qubits <= 6 else 250, 4 * max(sizes))
-        self.max_gates = settings.max_gates or len(start) + room
+        self.max_gates = settings.max_gates or (GROWTH_GATES if settings.growth else len(start) + room)
         """Of the export, with the start circuit."""
-        self.gamma = settings.gamma or 0.005 ** (1 / max(1, self.max_gates - len(start)))
+        self.horizon = _GROWTH_HORIZON if settings.growth else max(1, self.max_gates - len(start))
+        """The steps over which a learner has to look ahead."""
+        self.gamma = settings.gamma or 0.005 ** (1 / self.horizon)
         needed = len(start) + min(sizes)
         if self.max_gates < needed:
             raise InputError(

@@ -44,17 +44,18 @@ class Moves:
         self._inserted_gains = _gain(inserted_slopes, space.gaps[self._insertions[:, growth.MOVED]])
         self._inserted_gains *= space.allows[self._insertions[:, growth.KIND]]
         gains = _gain(slopes, space.gaps) * space.can_prepend
-        self._chosen = np.argpartition(-gains, min(FLIPS, len(gains) - 1))[:FLIPS]
-        self._gains = gains[self._chosen]
-        self._fronts = growth.to_front(sprout.gates, space.flips[self._chosen] >> 1)
+        self.chosen = np.argpartition(-gains, min(FLIPS, len(gains) - 1))[:FLIPS]
+        self.gains = gains[self.chosen]
+        """Of the `chosen` flips, which are the best at the front."""
+        self._fronts = growth.to_front(sprout.gates, space.flips[self.chosen] >> 1)
         self._costs = space.distance[self._fronts]
-        self._worth = WORTH / max(self._gains.sum(), _NO_GAIN)
-        self.promise = float(self._gains @ self._worth[self._costs])
+        self._worth = WORTH / max(self.gains.sum(), _NO_GAIN)
+        self.promise = float(self.gains @ self._worth[self._costs])
 
     def rotations(self, count: int) -> list[Move]:
         """Moves of one gate: the steepest within the circuit, and those before it."""
         return self._inserted(count, paired=False) + self._prepended(
-            np.flatnonzero(self._costs == 0), self._gains, 1
+            np.flatnonzero(self._costs == 0), self.gains, 1
         )
 
     def pairs(self, count: int) -> list[Move]:
@@ -66,7 +67,7 @@ class Moves:
 
         A CX does nothing to |0...0>, so it is not undone.
         """
-        gains = self._gains * np.exp(noise * self._rng.normal(size=len(self._gains)))
+        gains = self.gains * np.exp(noise * self._rng.normal(size=len(self.gains)))
         reachable = np.flatnonzero((self._costs > 0) & (self._costs < UNREACHABLE))
         rates = gains[reachable] / (self._costs[reachable] + 0.3)
         return self._prepended(reachable[np.argsort(-rates)[:count]], gains, trees)
@@ -74,7 +75,7 @@ class Moves:
     def _prepended(self, indices: np.ndarray, gains: np.ndarray, trees: int) -> list[Move]:
         space, moves = self._space, []
         for index in indices[gains[indices] > _NO_GAIN].tolist():
-            flip = self._chosen[index]
+            flip = self.chosen[index]
             kind = RX if space.flips[flip] & 1 else RY
             tables = space.distance, self._worth, space.edges
             paths, roots, promises = best_trees(index, self._fronts, gains, *tables, _TREE_BEAM)
@@ -82,7 +83,7 @@ class Moves:
                 space.edges[paths[:trees, ::-1]].tolist(), roots.tolist(), promises.tolist(), strict=False
             ):
                 gates = [(kind, root.bit_length() - 1, -1), *((CX, *edge) for edge in edges)]
-                moves.append(Move(0, gates, self._gains[index], space.gaps[flip], promise, (flip,)))
+                moves.append(Move(0, gates, self.gains[index], space.gaps[flip], promise, (flip,)))
         return moves
 
     def _inserted(self, count: int, *, paired: bool) -> list[Move]:

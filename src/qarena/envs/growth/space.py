@@ -65,7 +65,7 @@ class GrowthSpace:
         self._observable = observable_of(stored, np.ascontiguousarray(targets[:, members]))
         units = np.array([*(2 << qubit for qubit in range(task.qubits)), 1])
         outside, inside = span.split(units)
-        self._images = np.column_stack([inside | outside << growth.OUTSIDE, span.phases(units)])
+        self.images = np.column_stack([inside | outside << growth.OUTSIDE, span.phases(units)])
 
         links = sorted({*task.edges, *((b, a) for a, b in task.edges)})  # the export turns a CX round
         self.edges = np.array(links, dtype=np.int64).reshape(-1, 2)
@@ -78,7 +78,8 @@ class GrowthSpace:
         )
         """The empty circuit."""
         diagonal = diagonal_of(terms, members) - np.sum(targets[:, members] ** 2, axis=0)
-        steepest = abs(self.survey(self.seed)[0][1:]).max(initial=0)
+        self.first_slopes = self.survey(self.seed)[0]
+        steepest = abs(self.first_slopes[1:]).max(initial=0)
         self.gaps = np.maximum(diagonal - diagonal[0], 2 * steepest or 1.0)
         """How much each flip raises the error: the curvature that goes with a slope."""
 
@@ -87,7 +88,7 @@ class GrowthSpace:
 
         The arrays change in place.
         """
-        problem = self._images, self.size, self._observable
+        problem = self.images, self.size, self._observable
         return sprout._replace(error=growth.optimise(*sprout[:3], *problem, gain, iterations))
 
     def survey(
@@ -95,15 +96,15 @@ class GrowthSpace:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `growth.survey`, by default with no pairs."""
         pairs = np.empty((len(sprout.gates), 0, 2), np.int64) if pairs is None else pairs
-        return growth.survey(
-            sprout.gates, sprout.parameters, self._images, self.size, self._observable, pairs
-        )
+        return growth.survey(sprout.gates, sprout.parameters, self.images, self.size, self._observable, pairs)
+
+    def size_of(self, gates: np.ndarray) -> Size:
+        """Before the export, which adds the basis state and turns CX gates into the device's."""
+        return Size(*size_of(gates, self.task.qubits, self.task.library.exports))
 
     def measure(self, gates: np.ndarray) -> int:
         """What the task's objective counts of these gates."""
-        return getattr(
-            Size(*size_of(gates, self.task.qubits, self.task.library.exports)), self.task.objective.measure
-        )
+        return getattr(self.size_of(gates), self.task.objective.measure)
 
 
 def _operator_span(problem: EnergyProblem, threshold: float) -> tuple[Terms, Span, int]:

@@ -1,0 +1,83 @@
+"""Episodes under way: the one thing behind an environment, a vector environment and the learners."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from qarena.envs.curriculum import Curriculum
+from qarena.errors import InputError
+from qarena.objectives import Size
+from qarena.tasks.task import Evaluation, Task
+
+IDLE = -1
+"""The action of an episode that sits a step out."""
+
+
+class EpisodeBatch(ABC):
+    def __init__(self, task: Task, count: int, space: spaces.Box, actions: int) -> None:
+        self.task, self.count, self.space = task, count, space
+        self.curricula = [Curriculum(task) for _ in range(count)]
+        self.steps, self.returns, self.ended = [0] * count, [0.0] * count, [False] * count
+        self.errors = np.zeros(count)
+        self.sizes = np.zeros((count, len(Size._fields)), dtype=np.int64)
+        """No more than those of the circuits' exports."""
+        self.masks = np.zeros((count, actions), dtype=bool)
+
+    @property
+    @abstractmethod
+    def shape(self) -> list[int]:
+        """What a network is built for."""
+
+    @abstractmethod
+    def reset(self, index: int) -> None:
+        """Begin an episode. `observe` then brings the masks and the sizes up to date."""
+
+    @abstractmethod
+    def step(
+        self, actions: np.ndarray, angles: np.ndarray | None = None
+    ) -> tuple[np.ndarray, list[float], list[bool]]:
+        """One action for each episode, and for a new rotation its starting angle.
+
+        Gives what `observe` does, the rewards, and which episodes have ended.
+        """
+
+    @abstractmethod
+    def observe(self) -> np.ndarray:
+        """A new array of every episode's observation."""
+
+    @abstractmethod
+    def evaluation(self, index: int) -> Evaluation:
+        """A copy of one episode's circuit, with its errors."""
+
+    @abstractmethod
+    def state(self, index: int) -> dict[str, Any]:
+        """One episode, for `restore`."""
+
+    @abstractmethod
+    def restore(self, index: int, state: dict[str, Any]) -> None:
+        """Go on with an episode from its `state`."""
+
+    def seed(self, rng: np.random.Generator) -> None:  # noqa: B027
+        """Draw from `rng`, if episodes draw anything."""
+
+    def proposed(self, actions: np.ndarray, angles: Any) -> np.ndarray:
+        """A user's starting angles, as `step` takes them."""
+        raise InputError("continuous_angles does not apply to this environment")
+
+    def figures(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each circuit's cost and the size of its export."""
+        return self.errors + self.task.problem.minimum, self.sizes
+
+    def checked(self, actions: Any) -> np.ndarray:
+        """A user's actions, one for each episode, as `step` takes them."""
+        array = np.array(actions, dtype=np.int64).reshape(-1)
+        listed, count = array.tolist(), self.masks.shape[1]
+        if len(listed) != self.count:
+            raise InputError(f"give {self.count} actions, one for each environment, not {len(listed)}")
+        if min(listed) < 0 or max(listed) >= count:
+            raise InputError(
+                f"action {min(listed) if min(listed) < 0 else max(listed)} is outside 0 to {count - 1}"
+            )
+        return array

@@ -1,0 +1,128 @@
+"""Episodes in which an action chooses one of the moves on offer."""
+
+import weakref
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from qarena.envs.batch import IDLE, EpisodeBatch
+from qarena.envs.growth.export import circuit_of
+from qarena.envs.growth.family import training_spaces
+from qarena.envs.growth.features import BOUND, FEATURES
+from qarena.envs.growth.growing import MOVES, Growing, Pace
+from qarena.envs.growth.space import GrowthSpace, Sprout
+from qarena.envs.rewards import Transition, own_or_built_in
+from qarena.errors import InputError
+from qarena.tasks.task import Evaluation, Task
+
+SCALE = 10.0
+"""A circuit that is a tenth shorter than the pace's earns 1 in all."""
+STEP_COST = 0.02
+"""Of an optimisation, in the objective's units."""
+FAILURE_REWARD = -SCALE
+
+_PACES: weakref.WeakKeyDictionary[GrowthSpace, Pace] = weakref.WeakKeyDictionary()
+
+
+class GrowthEpisodes(EpisodeBatch):
+    """Each episode is on one of `spaces`, by default those that the task trains on.
+
+    Episodes that are only played need not be `paid`, which spares them the greedy growth that sets the pace.
+    """
+
+    def __init__(
+        self, task: Task, count: int, spaces: list[GrowthSpace] | None = None, *, paid: bool = True
+    ) -> None:
+        if task.noisy is not None:
+            raise InputError("noise does not apply to growth episodes; `grow` scores its circuits with it")
+        space = gym.spaces.Box(-BOUND, BOUND, (MOVES * len(FEATURES),), dtype=np.float32)
+        super().__init__(task, count, space, MOVES)
+        self._spaces, self._paid = spaces or training_spaces(task), paid
+        self._growing: dict[int, Growing] = {}
+        self.seed(np.random.default_rng(0))
+
+    @property
+    def shape(self) -> list[int]:
+        """The moves and their features."""
+        return [MOVES, len(FEATURES)]
+
+    def seed(self, rng: np.random.Generator) -> None:
+        self._next_seeds = rng.integers(2**62, size=self.count).tolist()
+        for index in range(self.count):
+            self.reset(index)
+
+    def reset(self, index: int) -> None:
+        seed = self._next_seeds[index]
+        self._begin(index, Growing(self._spaces[seed % len(self._spaces)], seed))
+
+    def step(
+        self, actions: np.ndarray, angles: np.ndarray | None = None
+    ) -> tuple[np.ndarray, list[float], list[bool]]:
+        if (actions[self.ended] != IDLE).any():
+            raise gym.error.ResetNeeded("the episode has ended; call reset()")
+        rewards, ends = [0.0] * self.count, [False] * self.count
+        for index, action in enumerate(actions.tolist()):
+            if action == IDLE:
+                continue
+            growing = self._growing[index]
+            before, legal = growing.sprout, bool(self.masks[index, action])
+            growing.take(action)
+            ends[index] = self.ended[index] = not growing.moves
+            rewards[index] = self._reward(growing, before, legal) if self._paid else 0.0
+            self.returns[index] += rewards[index]
+            self._follow(index)
+        return self.observe(), rewards, ends
+
+    def observe(self) -> np.ndarray:
+        rows = np.zeros((self.count, *self.shape), dtype=np.float32)
+        for index, growing in self._growing.items():
+            rows[index, : len(growing.moves)] = growing.features
+        return rows.reshape(self.count, -1)
+
+    def evaluation(self, index: int) -> Evaluation:
+        growing = self._growing[index]
+        return Evaluation(
+            circuit_of(growing.space, growing.sprout), growing.sprout.error, growing.sprout.error
+        )
+
+    def figures(self) -> tuple[np.ndarray, np.ndarray]:
+        minima = [growing.space.task.problem.minimum for growing in self._growing.values()]
+        return self.errors + minima, np.array(
+            [self.evaluation(index).circuit.size for index in self._growing]
+        )
+
+    def state(self, index: int) -> dict[str, Any]:
+        return {"growing": self._growing[index].state(), "ended": self.ended[index]}
+
+    def restore(self, index: int, state: dict[str, Any]) -> None:
+        seed, sprout, *rest = state["growing"]
+        self._begin(index, Growing(self._spaces[seed % len(self._spaces)], seed, Sprout(*sprout), *rest))
+        self.ended[index] = state["ended"]
+
+    def _begin(self, index: int, growing: Growing) -> None:
+        self._growing[index], self.returns[index], self.ended[index] = growing, 0.0, False
+        self._next_seeds[index] = int(np.random.default_rng(growing.seed).integers(2**62))
+        self._follow(index)
+
+    def _follow(self, index: int) -> None:
+        growing = self._growing[index]
+        self.steps[index], self.errors[index] = growing.steps, growing.sprout.error
+        self.sizes[index] = growing.space.size_of(growing.sprout.gates)
+        # Where nothing is on offer from the start, the first action ends the episode.
+        self.masks[index] = np.arange(MOVES) < max(1, len(growing.moves))
+
+    def _reward(self, growing: Growing, before: Sprout, legal: bool) -> float:
+        space, after = growing.space, growing.sprout
+        if (pace := _PACES.get(space)) is None:
+            pace = _PACES[space] = Pace(space)
+        saved = (
+            pace.left(before.error) - pace.left(after.error) - (growing.size - space.measure(before.gates))
+        )
+        reward = SCALE * (saved - STEP_COST) / pace.total if legal else -self.task.environment.illegal_penalty
+        ended = not growing.moves
+        if ended and not growing.solved:
+            reward += FAILURE_REWARD
+        sizes = space.size_of(before.gates), space.size_of(after.gates)
+        step = Transition(before.error, after.error, *sizes, legal, growing.solved, ended, reward)
+        return own_or_built_in(self.task.reward_function, step)

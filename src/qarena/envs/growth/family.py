@@ -1,0 +1,65 @@
+"""The problems that a growth task trains and tests on."""
+
+import functools
+from typing import Any
+
+from qarena.config.tasks import CIRCUIT_KEYS, MOLECULE_KEYS, Problems, TaskSettings, built_in_task
+from qarena.envs.growth.space import GrowthSpace
+from qarena.errors import InputError, located
+from qarena.tasks.loading import make_task
+from qarena.tasks.naming import checked, task_settings
+from qarena.tasks.task import Task
+
+
+def is_held_out(task: Task) -> bool:
+    """Whether training happens on other problems."""
+    return bool(task.settings.growth and task.settings.growth.train)
+
+
+def with_growth(task: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The options with which `task` is grown. A molecule of the user's own gets a small span."""
+    is_own = isinstance(task, str) and not built_in_task(task)
+    adapted = is_own and task_settings(task, _of_molecule(options)).kind == "molecule"
+    return {"growth": True} | ({"symmetry": True} if adapted else {}) | options
+
+
+def _of_molecule(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key in (*MOLECULE_KEYS, "kind")}
+
+
+@functools.lru_cache(maxsize=4)
+def training_spaces(task: Task) -> list[GrowthSpace]:
+    """Those of the family, or the task's own. All of a run's environments share them."""
+    assert task.settings.growth is not None
+    return [GrowthSpace(one) for one in tasks_of(task, task.settings.growth.train).values() or [task]]
+
+
+def tasks_of(task: Task, problems: Problems) -> dict[str, Task]:
+    """The problems, each with the task's objective, threshold and gates."""
+    shared = task.settings.model_dump(exclude_defaults=True, include={*CIRCUIT_KEYS, "max_gates"})
+    shared |= {"threshold": task.threshold, "growth": True}
+    tasks = {}
+    for name, problem in problems.items():
+        with located(f"growth: {name}"):
+            tasks[name] = make_task(_settings(problem), reward=task.reward_function or "auto", **shared)
+    return tasks
+
+
+def check_unseen(task: Task, tests: dict[str, Task]) -> None:
+    """Refuse a test that is a training problem too."""
+    seen = {_instance(space.task) for space in training_spaces(task)}
+    for name, test in (({"the task itself": task} if is_held_out(task) else {}) | tests).items():
+        if _instance(test) in seen:
+            raise InputError(f"growth: {name} is trained on, so it cannot be a test")
+
+
+def _instance(task: Task) -> str:
+    return task.problem.instance().to_json(double_precision=6)
+
+
+def _settings(problem: str | dict[str, Any]) -> TaskSettings:
+    if isinstance(problem, str):
+        return task_settings(problem, with_growth(problem, {}))
+    if fixed := sorted(problem.keys() & {*CIRCUIT_KEYS, "max_gates", "growth"}):
+        raise InputError(f"{fixed[0]} is the task's, for its whole family")
+    return checked({"symmetry": True} | problem if checked(problem).kind == "molecule" else problem)

@@ -1,0 +1,92 @@
+"""Testing a growth run's final policy on problems that it never saw."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from qarena.agents.base import Agent
+from qarena.agents.ledger import BudgetSpent, Ledger
+from qarena.agents.search import Search
+from qarena.envs.growth.episodes import GrowthEpisodes
+from qarena.envs.growth.family import check_unseen, is_held_out, tasks_of
+from qarena.envs.growth.space import GrowthSpace
+from qarena.errors import InputError
+from qarena.tasks.task import Task
+
+Chances = Callable[[np.ndarray], np.ndarray]
+
+
+class Test(NamedTuple):
+    task: Task
+    ledger: Ledger
+
+
+def unseen_tasks(agent: Agent) -> dict[str, Task]:
+    """The problems of `growth.test`. What would fail after the training fails here, before it."""
+    task = agent.search.task
+    if task.settings.growth is None:
+        return {}
+    tasks = tasks_of(task, task.settings.growth.test)
+    check_unseen(task, tasks)
+    has_policy = type(agent).action_chances is not Agent.action_chances
+    if (tasks or is_held_out(task)) and agent.plays_episodes and not has_policy:
+        raise InputError(
+            f"{type(agent).__name__} needs the method action_chances to be tested on other problems"
+        )
+    return tasks
+
+
+def run_tests(agent: Agent, name: str, tasks: dict[str, Task], watch: Callable[[], None]) -> dict[str, Test]:
+    """Give each problem `test_steps`. A held-out task is one too, as `name`, and gives the run's circuit."""
+    search = agent.search
+    held_out, tests = search.ledger.held_out, {}
+    for key, task in [*[(name, search.task)] * held_out, *tasks.items()]:
+        assert search.task.settings.growth is not None
+        steps = search.task.settings.growth.test_steps
+        ledger = Ledger(task.threshold, steps=steps, episodes=None, objective=task.objective)
+        ledger.watch = watch
+        with contextlib.suppress(BudgetSpent):
+            (_play if agent.plays_episodes else _search_anew)(agent, task, ledger)
+        ledger.stop_clock()
+        tests[key] = Test(task, ledger)
+        if task is search.task and ledger.best is not None:
+            search.ledger.held_out = False
+            search.ledger.offer(ledger.best)
+    return tests
+
+
+def episodes_on(
+    task: Task, chances_of: Chances, rng: np.random.Generator, *, likeliest: Iterator[bool]
+) -> Iterator[GrowthEpisodes]:
+    """One episode after another, yielded after each step. Each takes the `likeliest` moves, or draws them."""
+    episodes = GrowthEpisodes(task, 1, [GrowthSpace(task)], paid=False)
+    episodes.seed(rng)
+    for is_greedy in likeliest:
+        while not episodes.ended[0]:
+            chances = chances_of(np.concatenate([episodes.observe(), episodes.masks], axis=1))
+            weights = chances == chances.max() if is_greedy else chances
+            episodes.step((weights / rng.exponential(size=chances.shape)).argmax(axis=1))
+            yield episodes
+        episodes.reset(0)
+
+
+def _play(agent: Agent, task: Task, ledger: Ledger) -> None:
+    rng = np.random.default_rng([agent.search.seed, 4])
+    for episodes in episodes_on(task, agent.action_chances, rng, likeliest=itertools.cycle([True, False])):
+        ledger.steps += 1
+        if episodes.ended[0] or ledger.progress >= 1:
+            ledger.offer(evaluation := episodes.evaluation(0))
+            if episodes.ended[0]:
+                ledger.end_episode(evaluation, episodes.steps[0], 0.0)
+        ledger.admit()
+
+
+def _search_anew(agent: Agent, task: Task, ledger: Ledger) -> None:
+    with contextlib.closing(
+        type(agent)(Search(task, ledger, seed=agent.search.seed), agent.settings)
+    ) as fresh:
+        while ledger.admit():
+            fresh.advance()
