@@ -27,6 +27,7 @@ _NAMES = {
     "SearchResult": "runs.result",
     "load_policy": "runs.policy",
     "search": "runs.api",
+    "search_curve": "runs.curve",
 }
 _SUBPACKAGES = frozenset(
     {"agents", "analysis", "baselines", "chemistry", "envs", "qasm", "qcb", "runs", "simulation", "tasks"}

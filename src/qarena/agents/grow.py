@@ -23,9 +23,9 @@ class GrowAgent(Agent):
     settings_class = GrowSettings
     settings: GrowSettings
 
-    def __init__(self, search: Search, settings: GrowSettings) -> None:
+    def __init__(self, search: Search, settings: GrowSettings, space: GrowthSpace | None = None) -> None:
         super().__init__(search, settings)
-        self.space = GrowthSpace(search.task)
+        self.space = space or GrowthSpace(search.task)
         self.max_gates = search.task.settings.max_gates or settings.max_gates
         self.current: Sprout | None = None
         self.rounds = self.steps_in_round = 0
@@ -39,12 +39,17 @@ class GrowAgent(Agent):
         ledger.steps += 1
         # The export only adds gates, so most circuits need none to be ruled out.
         if ledger.is_best(sprout.error, task.circuit(sprout.gates).size):
-            circuit = circuit_of(self.space, sprout)
-            fits = len(circuit) <= self.max_gates or ledger.best is None
-            if fits and ledger.is_best(sprout.error, circuit.size):
-                ledger.offer(task.score(circuit))
+            self.offer(sprout)
         if ledger.best and ledger.steps % task.max_gates == 0:
             ledger.end_episode(ledger.best, task.max_gates, 0.0)
+
+    def offer(self, sprout: Sprout) -> None:
+        """Give the ledger a circuit that may be the best so far."""
+        ledger, circuit = self.search.ledger, circuit_of(self.space, sprout)
+        if (len(circuit) <= self.max_gates or ledger.best is None) and ledger.is_best(
+            sprout.error, circuit.size
+        ):
+            ledger.offer(self.search.task.score(circuit))
 
     def schedule(self) -> None:
         return None

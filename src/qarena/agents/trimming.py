@@ -13,7 +13,8 @@ _TWIN_DISTANCE = 6
 def without_rotations(space: GrowthSpace, sprout: Sprout, *, rise: float) -> Generator[Sprout, None, Sprout]:
     """Drop the least needed rotation, while that keeps the threshold and adds at most `rise` to the error."""
     while True:
-        needs = sprout.parameters**2 / sprout.inverse_hessian.diagonal()
+        needs = sprout.parameters**2 / sprout.inverse_hessian.diagonal(axis1=-2, axis2=-1)
+        needs = np.atleast_2d(needs).max(axis=0)
         for position in np.flatnonzero(sprout.gates[:, 0] != CX)[np.argsort(needs)[:4]].tolist():
             yield (trial := space.optimised(_without(sprout, [position]), iterations=30, gain=1e-4))
             if trial.error <= min(space.task.threshold, sprout.error + rise):
@@ -45,8 +46,9 @@ def cut_back(space: GrowthSpace, sprout: Sprout, position: int) -> Sprout:
     gates = sprout.gates[position:]
     gates = gates[np.argmax(np.append(gates[:, 0] != CX, True)) :]  # a first CX would do nothing
     count = int(np.count_nonzero(gates[:, 0] != CX))
-    parameters = sprout.parameters[len(sprout.parameters) - count :].copy()
-    start = Sprout(gates.copy(), parameters, np.eye(count) * 2 / space.gaps.min(), np.inf)
+    parameters = sprout.parameters[..., sprout.parameters.shape[-1] - count :].copy()
+    matrix = np.eye(count) * np.full((*parameters.shape, 1), 2 / space.gaps.min())
+    start = Sprout(gates.copy(), parameters, matrix, np.inf)
     return space.optimised(start, iterations=100, gain=1e-5)
 
 
@@ -68,11 +70,9 @@ def _without(sprout: Sprout, positions: list[int]) -> Sprout:
     slots = kept[sprout.gates[:, 0] != CX]
     parameters, matrix = sprout.parameters, sprout.inverse_hessian
     for slot in np.flatnonzero(~slots):
-        coupling = matrix[slot] / matrix[slot, slot]
-        parameters, matrix = (
-            parameters - coupling * parameters[slot],
-            matrix - np.outer(coupling, matrix[slot]),
-        )
-    return Sprout(
-        sprout.gates[kept], parameters[slots], np.ascontiguousarray(matrix[slots][:, slots]), np.inf
-    )
+        row = matrix[..., slot, :]
+        coupling = row / row[..., slot, None]
+        parameters = parameters - coupling * parameters[..., slot, None]
+        matrix = matrix - coupling[..., :, None] * row[..., None, :]
+    left = parameters[..., slots], matrix[..., slots, :][..., slots]
+    return Sprout(sprout.gates[kept], np.ascontiguousarray(left[0]), np.ascontiguousarray(left[1]), np.inf)

@@ -111,6 +111,13 @@ def search(
     growth: Annotated[
         bool | None, Option(help="Let the agent choose growth moves in place of gates.")
     ] = None,
+    scan: Annotated[
+        str | None,
+        _option("Values for {r} in the geometry, like 1,1.5,3 or 1:3:0.25.", "One ansatz for a curve"),
+    ] = None,
+    also: Annotated[
+        list[str] | None, _option("One more geometry or .xyz file.", "One ansatz for a curve")
+    ] = None,
 ) -> None:
     """Search for a short circuit, and print it beside the baselines."""
     given = {name: value for name, value in locals().items() if value is not None}
@@ -133,6 +140,15 @@ def search(
             overrides[name] = _items(given[name])
     if coupling is not None and re.search("[0-9]", coupling):
         overrides["coupling"] = [edge.split("-") for edge in _items(coupling)]
+    if scan or also or "{r}" in task:
+        from qarena.commands.curve import perform_curve
+
+        if agent not in (None, "grow"):
+            raise InputError(f"a curve is searched by grow, not by {agent}")
+        budget = {"seed": seed, "steps": steps, "seconds": seconds}
+        others = {"noise": noise, "optimiser": optimiser, "reward": reward}
+        perform_curve(task, also or [], scan, out, overrides | budget | others)
+        return
     settings = task_settings(task, overrides)
     name = task if built_in_task(task) else Path(settings.file).stem if settings.file else "molecule"
     noise_name, noise_settings = _noise(noise)

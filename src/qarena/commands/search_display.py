@@ -1,14 +1,12 @@
 """The terminal's side of `qarena search`: the problem, the progress and the outcome."""
 
 import logging
-import sys
 from pathlib import Path
 
 import pandas as pd
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from qarena.agents.ledger import Ledger
+from qarena.commands.progress_display import phase, search_progress
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.envs.growth.space import check_growable
@@ -16,7 +14,7 @@ from qarena.runs.budgets import default_steps, step_budget
 from qarena.runs.checkpointer import Interrupted
 from qarena.runs.choice import check_reward_applies, default_agent, is_grown
 from qarena.runs.folder import PRUNED_NAME, default_folder, prepare, write_pruned, write_unfinished
-from qarena.runs.progress import ProgressLog, best_so_far
+from qarena.runs.progress import best_so_far
 from qarena.runs.records import NATIVE_NAME, describe, native_qasm
 from qarena.runs.search import load_task, run_search
 from qarena.storage.atomic import write_text
@@ -42,7 +40,8 @@ def perform(
     logger = logging.getLogger("qarena")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
-    task = load_task(run)
+    with phase("Building the problem and its exact minimum"):
+        task = load_task(run)
     if any_agent:
         agent = default_agent(task)
         run = run.model_copy(update={"agent": agent, "agent_settings": full_agent_settings(agent, {})})
@@ -109,17 +108,7 @@ def description(run: RunSettings, task: Task) -> str:
 
 
 def _search(run: RunSettings, task: Task, folder: Path, device: str, checkpoint_seconds: float) -> Ledger:
-    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
-    interactive = sys.stderr.isatty()
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, disable=not interactive
-    ) as progress:
-        bar = progress.add_task("", total=1)
-
-        def draw(ledger: Ledger) -> None:
-            progress.update(bar, completed=ledger.progress, description=best_so_far(ledger), refresh=True)
-
-        show = draw if interactive else ProgressLog(run, seconds=5)
+    with search_progress(run) as show:
         seen: list[Ledger] = []
 
         def report(ledger: Ledger) -> None:

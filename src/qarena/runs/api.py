@@ -4,11 +4,13 @@ import contextlib
 import logging
 import math
 import signal
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from qarena.agents.base import Agent
+from qarena.agents.ledger import Ledger
 from qarena.baselines.pruning import shorter
 from qarena.config.agents import check_agent
 from qarena.config.base import Settings
@@ -27,7 +29,9 @@ from qarena.tasks.task import Task
 _logger = logging.getLogger(__name__)
 
 
-class _Arguments(Settings):
+class Arguments(Settings):
+    """The checks on a search's numbers."""
+
     seed: int = Field(ge=0, lt=2**32)
     steps: PositiveInt | None
     seconds: PositiveFloat | None
@@ -56,7 +60,7 @@ def search(
     >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)
     (True, 3, True)
     """
-    given = _Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": device})
+    given = Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": device})
     if isinstance(agent, str):
         check_agent(agent)
     if not isinstance(task, Task):
@@ -68,24 +72,30 @@ def search(
     steps = step_budget(task, str(agent), given.steps, given.seconds)
     run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
     ledger = run.ledger
-    try:
-        with (
-            contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher,
-            Checkpointer(None, config_hash="", interval=math.inf) as signals,
-        ):
-            if unseen_tasks(searcher):
-                raise InputError("growth.test does not apply here, where the result is one circuit")
-            ledger.start_clock()
+    with contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher:
+        if unseen_tasks(searcher):
+            raise InputError("growth.test does not apply here, where the result is one circuit")
+        may_prune = False
+        with until_interrupted(ledger) as signals:
             spend_budget(searcher, signals)
             run_tests(searcher, "", {}, signals.check_patience)
+            may_prune = prune and not is_grown(task, agent)
+    assert ledger.best is not None
+    best = (may_prune and shorter(task, ledger.best.circuit)) or ledger.best
+    result = SearchResult(task, best, steps=ledger.steps)
+    warn_of_wrong_state(result.success, result.metrics)
+    return result
+
+
+@contextlib.contextmanager
+def until_interrupted(ledger: Ledger) -> Iterator[Checkpointer]:
+    """Start the clock. Ctrl-C leaves the block quietly, once there is a circuit to return."""
+    try:
+        with Checkpointer(None, config_hash="", interval=math.inf) as signals:
+            ledger.start_clock()
+            yield signals
     except Interrupted as error:
         if error.by != signal.SIGINT or ledger.best is None:
             signal.raise_signal(error.by or signal.SIGINT)  # to the caller's own handler
             raise
         _logger.warning("interrupted after %d steps; this is the best circuit so far", ledger.steps)
-        prune = False
-    assert ledger.best is not None
-    best = (prune and not is_grown(task, agent) and shorter(task, ledger.best.circuit)) or ledger.best
-    result = SearchResult(task, best, steps=ledger.steps)
-    warn_of_wrong_state(result.success, result.metrics)
-    return result

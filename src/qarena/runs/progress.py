@@ -22,8 +22,8 @@ def best_so_far(ledger: Ledger) -> str:
 class ProgressLog:
     """A line now and then, for a job that has no terminal of its own."""
 
-    def __init__(self, run: RunSettings, *, seconds: float = 30) -> None:
-        self._name = f"{run.task}/{run.noise}/{run.agent}/seed{run.seed}"
+    def __init__(self, run: RunSettings | str, *, seconds: float = 30) -> None:
+        self._name = run if isinstance(run, str) else f"{run.task}/{run.noise}/{run.agent}/seed{run.seed}"
         self._interval = self._due = float(seconds)
 
     def __call__(self, ledger: Ledger) -> None:

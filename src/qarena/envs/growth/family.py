@@ -18,13 +18,14 @@ def is_held_out(task: Task) -> bool:
 
 def with_growth(task: Any, options: dict[str, Any]) -> dict[str, Any]:
     """The options with which `task` is grown. A molecule of the user's own gets a small span."""
-    is_own = isinstance(task, str) and not built_in_task(task)
-    adapted = is_own and task_settings(task, _of_molecule(options)).kind == "molecule"
+    adapted = isinstance(task, str) and not built_in_task(task) and kind_of(task, options) == "molecule"
     return {"growth": True} | ({"symmetry": True} if adapted else {}) | options
 
 
-def _of_molecule(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key in (*MOLECULE_KEYS, "kind")}
+def kind_of(task: str, options: dict[str, Any]) -> str | None:
+    """What a name, a geometry or a file holds, before it is built."""
+    given = {key: value for key, value in options.items() if key in {*MOLECULE_KEYS, "kind"} - {"symmetry"}}
+    return task_settings(task, given).kind
 
 
 @functools.lru_cache(maxsize=4)

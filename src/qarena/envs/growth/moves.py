@@ -1,5 +1,6 @@
 """The moves that leave a circuit's state as it is at angle 0, and what each may gain."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -111,16 +112,19 @@ def moved(sprout: Sprout, moves: Iterable[Move]) -> Sprout:
     gates, parameters, old, error = sprout
     for move in sorted(moves, key=lambda move: -move.position):
         slot = np.count_nonzero(gates[: move.position, 0] != CX)
-        new = np.zeros((len(old) + 1,) * 2)
-        for rows, old_rows in ((slice(slot), slice(slot)), (slice(slot + 1, None), slice(slot, None))):
-            new[rows, :slot], new[rows, slot + 1 :] = old[old_rows, :slot], old[old_rows, slot:]
-        new[slot, slot] = 2 / move.gap
-        gates, parameters, old = (
-            with_move(gates, move),
-            np.concatenate([parameters[:slot], [0.0], parameters[slot:]]),
-            new,
-        )
+        gates, parameters = with_move(gates, move), _with_zero(parameters, slot)
+        new = np.zeros((*parameters.shape, parameters.shape[-1]))
+        parts = (slice(slot), slice(slot)), (slice(slot + 1, None), slice(slot, None))
+        for (rows, old_rows), (columns, old_columns) in itertools.product(parts, repeat=2):
+            new[..., rows, columns] = old[..., old_rows, old_columns]
+        new[..., slot, slot], old = 2 / move.gap, new
     return Sprout(gates, parameters, old, error)
+
+
+def _with_zero(angles: np.ndarray, slot: int) -> np.ndarray:
+    return np.concatenate(
+        [angles[..., :slot], np.zeros((*angles.shape[:-1], 1)), angles[..., slot:]], axis=-1
+    )
 
 
 def _gain(slopes: np.ndarray, gaps: np.ndarray) -> np.ndarray:

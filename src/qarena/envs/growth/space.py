@@ -25,7 +25,7 @@ class Sprout(NamedTuple):
 
     gates: np.ndarray
     parameters: np.ndarray
-    """The rotations' angles."""
+    """The rotations' angles. On a curve, this and the next have a first axis for its points."""
     inverse_hessian: np.ndarray
     """BFGS's, which the next step starts from."""
     error: float
@@ -49,14 +49,16 @@ def check_growable(task: Task) -> None:
 
 
 class GrowthSpace:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, coset: tuple[Span, int] | None = None) -> None:
+        """An operator may be given a larger `coset`, as a span and an offset."""
         check_growable(task)
         self.task, problem = task, task.problem
         if isinstance(problem, StateProblem):
             terms, span, self.offset, targets = _state_span(problem)
         else:
             assert isinstance(problem, EnergyProblem)
-            terms, span, self.offset = _operator_span(problem, task.threshold)
+            terms, span, self.offset = operator_span(problem, task.threshold)
+            span, self.offset = coset or (span, self.offset)
             targets = np.empty((0, 2 << task.qubits))
         operator, members = SpanOperator(terms, span, self.offset), span.coset(self.offset)
         self.size, self.flips = operator.size, members ^ self.offset
@@ -107,7 +109,8 @@ class GrowthSpace:
         return getattr(self.size_of(gates), self.task.objective.measure)
 
 
-def _operator_span(problem: EnergyProblem, threshold: float) -> tuple[Terms, Span, int]:
+def operator_span(problem: EnergyProblem, threshold: float) -> tuple[Terms, Span, int]:
+    """The error's terms, the span of their flips, and the lowest state's offset."""
     terms, details = problem.hamiltonian.terms.real_form(-problem.minimum), problem.hamiltonian.details
     # A rounded geometry breaks its symmetry slightly. Such terms move the minimum by their square only.
     order, span = np.argsort(-abs(terms.weights)), Span()
