@@ -123,6 +123,11 @@ def pareto(
 ) -> Figure:
     figure, panels = _panels(runs)
     markers = {"hardware-efficient": "s", "uccsd": "D", "adapt-vqe": "^"}
+    markers |= {"qubit-adapt": "<", "qeb-adapt": ">", "qaoa": "p"}
+    if len(baselines):
+        baselines = baselines.dropna(subset="gates")
+        is_pruned = baselines["method"].str.endswith(" + pruning")
+        baselines, pruned = baselines[~is_pruned], pd.concat([pruned, baselines[is_pruned]])
     for axes, group in panels:
 
         def points(frame: pd.DataFrame, group: pd.DataFrame = group) -> tuple[pd.Series, pd.Series]:
@@ -140,7 +145,8 @@ def pareto(
         )
         for method, marker in markers.items() if len(baselines) else ():
             chosen = baselines[baselines["method"].str.startswith(method)]
-            axes.plot(*points(chosen), marker, color="black", fillstyle="none", label=method)
+            if len(chosen):
+                axes.plot(*points(chosen), marker, color="black", fillstyle="none", label=method)
         axes.set(xlabel=objective_of(group).unit, ylabel="error", yscale="log")
         axes.set_xticks([tick for tick in (1, 2, 5, 10, 20, 50, 200, 1000, 5000) if _within(axes, tick)])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())

@@ -126,7 +126,7 @@ def _circuits(root: Path) -> Iterator[Block]:
         yield Figure(root / f"figures/circuits/{row.task}/{row.noise}.png", caption)
         yield Details("OpenQASM 3", [Listing(row.qasm)])
     yield _folded(
-        root, "baselines", "Baselines", "Fixed and adaptive ansatzes, counted in the task's gate set."
+        root, "baselines", "Baselines", "Fixed and adaptive ansatzes in the task's gates, each also pruned."
     )
     yield _folded(
         root, "pruned", "Pruning", "Each agent's best circuit after dropping the gates that it does not need."

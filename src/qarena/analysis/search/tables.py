@@ -10,6 +10,7 @@ from qarena.analysis.search.collect import collect, upgraded
 from qarena.analysis.search.quoted import quoted_table
 from qarena.analysis.search.ranking import ranking_table, weights_table
 from qarena.config.ranking import RankingSettings
+from qarena.objectives import Size
 from qarena.storage.export import export_table
 from qarena.storage.parquet import read_table, write_table
 
@@ -62,7 +63,8 @@ def write_circuits(root: Path, baseline_files: Sequence[str], pruned_file: str) 
     )
     _export(
         root,
-        baselines=baselines.drop(columns="qasm"),
+        # A skipped baseline leaves gaps, which would turn the counts into floats.
+        baselines=baselines.drop(columns="qasm").astype({n: "Int64" for n in Size._fields if n in baselines}),
         pruned=pruned.drop(columns="qasm"),
         classifier=summaries.classifier_table(circuits),
         pareto=summaries.pareto_table(circuits),
