@@ -176,6 +176,8 @@ def test_the_index_of_pandas_is_no_feature(saved, tmp_path, names):
         ("s.txt", "00 0.6\n01 0\n10 0\n11 0.8\n", "remove a column of labels"),
         ("h.txt", "Constant term: -1.05 Ha\n0.4 IZ\n", "line 1"),
         ("s.txt", "", "is empty"),
+        ("s.csv", "real,imag\n0.6,\n,0.8\n", "line 3: has its empty cells in other columns"),
+        ("rho.csv", "0.5,n/a\n0,0.5\n", "line 1: 'n/a' is not a finite number"),
         ("s.txt", "1e308\n1e308\n", "the limit is 1e\\+30"),
         ("s.txt", "[0.1 0.2 ... 0.3 0.4]", "was shortened"),
         ("s.csv", "probability\n0.36\n0.64\n", "line 1: a column of 'probability' is not read"),

@@ -80,6 +80,7 @@ def test_an_operator_in_parquet(tmp_path):
         ("1 + Z0", 0),
         ("Z0 - 3", -4),
         ("1.5 II", 1.5),
+        ("pauli,coefficient\n,-\nII,-1\nZZ,0.5\n", -1.5),
         ("Z2 tapered Hamiltonian of the Heisenberg XXZ chain at 0.7 K\n2 ZZ", -2),
     ],
 )
@@ -95,6 +96,10 @@ def test_no_term_is_dropped_or_merged(tmp_path, text, minimum):
         ("J = 0.5\n1 ZZ\n", "line 1"),
         ("nuclear repulsion energy 0.71\n1 ZZ\n", "line 1"),
         ("2\n-1 ZZ\n1 XX\n", "line 1"),
+        ("1 ZZ\n---\n1 XX\n", "line 2"),
+        (",pauli,coeff\n0,IQ,-0.25\n1,ZZ,1\n2,XX,1\n", "line 2"),
+        ("pauli,coeff,unit\nIZ,1,eV\nZZ,1,Ha\nXX,1,Ha\n", "line 2: 'IZ,1,eV' is not a term"),
+        ('ZZ,0.5\nXX,"1,234"\n', "line 2: '1,234' could hold a decimal mark or a thousands mark"),
         ("XXZ\n1 ZZI\n", "line 1"),
         ("symmetry = Z2\n1 X0\n", "line 1"),
         ("1 XX\nZZ - 0.5\n", "line 2"),

@@ -32,6 +32,19 @@ def check_magnitude(what: str, largest: float) -> None:
         raise InputError(f"{what} is as large as {largest:g}, and the limit is {MAX_MAGNITUDE:g}; rescale it")
 
 
+def check_marks(path: object, numbers: list[tuple[int, str]]) -> None:
+    """Refuse 1,234 among numbers with decimal points, and 1.234 among commas. Each comes with its line."""
+    telling = "".join(text for _, text in numbers if not _EITHER_WAY.fullmatch(text))
+    other = {mark for mark in ".," if mark not in telling} if re.search("[.,]", telling) else set()
+    for line, text in numbers:
+        if _EITHER_WAY.fullmatch(text) and not other.isdisjoint(text):
+            raise InputError(f"{path}, line {line}: {_in_doubt(text)}")
+
+
+def _in_doubt(cell: str) -> str:
+    return f"{cell!r} could hold a decimal mark or a thousands mark; write it without doubt"
+
+
 class NumberStyle:
     """The decimal mark of a table, which says whether 1,234 is about one or about a thousand."""
 
@@ -46,9 +59,7 @@ class NumberStyle:
             if "," in text and self._decimal == ".":
                 text = text.replace(",", "")
             elif ("," in text) != (self._decimal == ","):
-                raise InputError(
-                    f"{cell!r} could hold a decimal mark or a thousands mark; write it without doubt"
-                )
+                raise InputError(_in_doubt(cell))
         elif grouped := re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", text):
             text = text.replace(grouped[1], "")
         value = to_number(text)

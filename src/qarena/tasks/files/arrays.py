@@ -51,8 +51,9 @@ def _read_text(path: str | Path) -> tuple[np.ndarray, bool]:
         rows = [Row(line, ",".join(cells).split()) for line, cells in rows]
     table: list[list[complex | None]] = []
     header = Row(0, [])
-    for line, cells in _without_index(rows):
-        cells = [cell.strip("[] ") for cell in cells if cell.strip("[] ")]
+    gaps: set[tuple[int, ...]] = set()
+    for line, written in _without_index(rows):
+        cells = [cell.strip("[] ") for cell in written if cell.strip("[] ")]
         values = [to_number(cell) for cell in cells]
         if not table and (
             not cells or (values[0] is None and not re.match(r"[-+(.\d]|nan|inf", cells[0].lower()))
@@ -66,6 +67,11 @@ def _read_text(path: str | Path) -> tuple[np.ndarray, bool]:
             )
         elif values:
             table.append(values)
+            gaps.add(tuple(index for index, cell in enumerate(written) if not cell))
+            if len(gaps) > 1:
+                raise InputError(
+                    f"{path}, line {line}: has its empty cells in other columns; write 0 in them"
+                )
     if not table:
         raise InputError(f"{path}: holds no numbers")
     if len(header.cells) == len(table[0]):

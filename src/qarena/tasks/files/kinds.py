@@ -15,6 +15,7 @@ from qarena.tasks.files.pauli_tables import table_terms
 from qarena.tasks.files.pauli_text import looks_like_a_term, mentions_an_operator
 
 _ATOM = re.compile(rf"\s*({'|'.join(ELEMENTS)})\d*(\s+[-+.,\d][-+.,\deEdD]*){{3}}(\s.*)?", re.IGNORECASE)
+_PAULI_STRING = re.compile("(?=.*[XYZ])[IXYZ]{2,}|II+")
 _PARTS = re.compile(r"(\W*\b(re|real|im|imag|imaginary)\b){2}\W*", re.IGNORECASE)
 
 
@@ -44,23 +45,27 @@ def kind_of_file(path: Path) -> FileKind:
     try:
         return _state_or_matrix(path, strictly=is_sheet)
     except InputError as error:
-        is_table = is_sheet and any(sum(map(bool, cells)) > 1 for _, cells in read_rows(path)[0])
-        if any(map(mentions_an_operator, lines)) and (len(lines) < 4 or not is_table):
-            return "operator"
+        is_table = is_sheet and len(lines) >= 4 and any(sum(map(bool, c)) > 1 for _, c in read_rows(path)[0])
         if is_table:
             return "classifier"
+        if any(map(mentions_an_operator, lines)):
+            return "operator"
         raise InputError(f"{error}; if it holds no state, give its kind ({', '.join(FILE_KINDS)})") from None
 
 
 def _is_table_of_terms(path: Path) -> bool:
     """Two labels that come again and again are a classifier's classes, though they be X and Y."""
-    table = table_terms(path)
-    return table is not None and (len(table.terms) < 4 or len({term.factors for term in table.terms}) > 2)
+    if table := table_terms(path):
+        return len(table.terms) < 4 or len({term.factors for term in table.terms}) > 2
+    # A damaged table of terms should get the message of its own reader.
+    return (
+        len({cell for _, cells in read_rows(path)[0] for cell in cells if _PAULI_STRING.fullmatch(cell)}) > 2
+    )
 
 
 def _state_or_matrix(path: Path, *, strictly: bool = False) -> FileKind:
     array = read_array(path)
     size = abs(array) @ abs(array) if array.ndim == 1 else array.trace()
     if strictly and abs(size - 1) > 0.01 and (array.ndim == 2 or set(array.imag) != {0}):
-        raise InputError("neither a state nor a density matrix")
+        raise InputError(f"{path}: has the norm or trace {size.real:g}, not 1")
     return "state" if array.ndim == 1 else "density-matrix"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qarena.errors import InputError
-from qarena.storage.numbers import to_number
+from qarena.storage.numbers import check_marks, to_number
 from qarena.storage.text import read_text
 from qarena.tasks.files.pauli_literals import is_a_literal, literal_terms
 from qarena.tasks.files.pauli_sums import SumParser, Token, tokens_of
@@ -16,6 +16,8 @@ from qarena.tasks.files.terms import LABEL, Term, factors_of, spelled_out
 _SEPARATORS = " \t\u00a0,;:|\"'"
 _NAME = re.compile(r"[^\W\d]\w*\s*=|(\w+ )?(hamiltonian|operator)\s*:", re.IGNORECASE)
 _BEFORE_A_TERM = ("+", "-", "*", "@", "/", "(", "[")
+_NUMBERED_COLUMNS = re.compile(r"0([,;\s]+1)?")
+"""The header that pandas gives to columns with no name."""
 _PRINTED_AROUND = re.compile(
     r"number spin orbitals=\d+, number terms=\d+|(Name: .*, )?dtype: \w+|\[\d+ rows x \d+ columns\]|sep=.?"
 )
@@ -34,7 +36,9 @@ _logger = logging.getLogger(__name__)
 class _Line(NamedTuple):
     text: str
     tokens: list[Token]
-    is_named: bool
+    is_named: bool = False
+    coefficient: str = ""
+    """Of a row, as it is written."""
 
     @property
     def has_operator(self) -> bool:
@@ -94,6 +98,7 @@ def _sum(text: str, source: object) -> list[Term]:
             raise _not_a_term(source, number, written)
     if not lines:
         return []
+    check_marks(source, [(line.tokens[0].line, line.coefficient) for line in lines])
     tokens = _joined(lines, source)
     if tokens[-1].kind == "+" and len(tokens) > 1:
         _logger.warning("%s: ends with +, so it may be cut short", source)
@@ -106,16 +111,17 @@ def _line(text: str, number: int, *, is_first: bool) -> _Line | None:
     if re.search(r'(^|[,;\t])"?\([\d.,]+\)"?([,;\t]|$)', text):
         return None  # a spreadsheet may mean a negative number
     if row := _row(text, number):
-        return _Line(text, row, False)
+        return row
     name = _NAME.match(text) if is_first else None
     tokens = tokens_of(text[name.end() :] if name else text, number)
-    if not tokens or (is_first and re.fullmatch(r"0[,;\s]+1|[-*/+@ ]{2,}", text)):
+    is_a_rule = text != "+" and not text.strip("-*/+@,;| \t")  # its dashes are no signs
+    if not tokens or is_a_rule or (is_first and _NUMBERED_COLUMNS.fullmatch(text)):
         return None
     line = _Line(text, tokens, name is not None)
     return line if not name or line.has_operator or tokens[-1].kind in _BEFORE_A_TERM else None
 
 
-def _row(text: str, number: int) -> list[Token] | None:
+def _row(text: str, number: int) -> _Line | None:
     """A label and a coefficient in either order, with any delimiter between them."""
     if (label := LABEL.search(text)) is None:
         return None
@@ -133,7 +139,7 @@ def _row(text: str, number: int) -> list[Token] | None:
         return None
     factors = factors_of(label[0]) or (("I", 0),)
     tokens = [Token(number, "number", coefficient), Token(number, "factors", factors)]
-    return [*tokens, Token(number, "+")] if goes_on else tokens
+    return _Line(text, [*tokens, Token(number, "+")] if goes_on else tokens, coefficient=written)
 
 
 def _joined(lines: list[_Line], source: object) -> list[Token]:
@@ -172,8 +178,8 @@ def _are_tied(above: _Line, line: _Line) -> bool:
 
 def _is_title(line: str) -> bool:
     """A line above the terms may be a title or a header, unless it could carry a term or a constant."""
-    if re.fullmatch(r"0([,;\s]+1)?", line):
-        return True  # pandas numbers the columns that have no name
+    if _NUMBERED_COLUMNS.fullmatch(line):
+        return True
     fields = re.split(f"[{_SEPARATORS}*]+", line)
     is_like_a_row = LABEL.search(line) or any(to_number(field) is not None for field in fields)
     return not (_MEANINGFUL.search(line) or (len(fields) <= 2 and is_like_a_row))
