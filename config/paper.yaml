@@ -1,4 +1,5 @@
-# The papers' whole protocols. The networks need a GPU: snakemake --profile slurm --configfile config/paper.yaml
+# The papers' networks, episodes and seeds, with our optimiser; paper-cobyla.yaml adds theirs.
+# The networks need a GPU, and docs/workflow.md has the cost: snakemake --profile slurm --configfile config/paper.yaml
 name: paper
 demonstration: false
 seeds: [0, 1, 2, 3, 4]
@@ -11,7 +12,6 @@ noise:
 steps: null
 episodes: 10000
 environment:
-  optimiser: cobyla
   curriculum: {period: 500, margin: 5.0e-4, successes: 25}
 
 agent_settings:

@@ -3,5 +3,5 @@ cores: all
 scheduler: greedy
 keep-going: true
 rerun-incomplete: true
-# Each rule hashes its code's syntax tree into its params. Snakemake's own `code` trigger would fire on a comment.
-rerun-triggers: [mtime, params, input]
+# Results say what they were made from. Snakemake's other triggers would also fire on what changes no number.
+rerun-triggers: [mtime]

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from qarena.commands import llm, qcb, rank, search, workflow
+from qarena.commands import estimate, llm, qcb, rank, report, search, workflow
 from qarena.errors import QarenaError
 from qarena.jobs import collect_garbage_rarely
 
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (workflow, search, rank):
+for commands in (workflow, estimate, report, search, rank):
     app.add_typer(commands.app)
 qcb.app.add_typer(llm.app)
 app.add_typer(qcb.app, name="qcb")

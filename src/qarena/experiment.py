@@ -85,9 +85,11 @@ class ClusterSettings(Settings):
     slurm_extra: Annotated[str, Field(pattern=r"^[\w =:,.@/+-]*$")] = ""
     """More options of sbatch for every job, such as --mail-type=FAIL."""
     minutes: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 30}
-    """A training job's time limit, by task. Each retry adds as much again."""
+    """A training job's time limit, by task. A run that reaches it goes on in another job."""
     memory_mb: Annotated[dict[str, PositiveInt], BeforeValidator(_for_every_task)] = {ANY: 3000}
-    """A training job's memory, by task. Each retry adds as much again."""
+    """A training job's memory, by task. Each retry after a failure adds as much again."""
+    jobs_per_gpu: PositiveInt = 4
+    """Without SLURM: the training jobs that share one GPU. A language model has one to itself."""
 
 
 class Experiment(Settings):
@@ -108,7 +110,7 @@ class Experiment(Settings):
     device: Device = "auto"
     """Where networks train. With `cpu`, no SLURM job asks for a GPU."""
     checkpoint_seconds: PositiveFloat = 300
-    """How often a circuit search saves its state."""
+    """How often a circuit search saves its state. One of over 32 MB is saved less often, in proportion."""
     keep_checkpoints: bool = False
     """Keep each finished search's checkpoint, so that a larger budget goes on from it."""
     cluster: ClusterSettings = ClusterSettings()
@@ -206,6 +208,11 @@ class Experiment(Settings):
             "task_settings": self.task_settings
             | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
         }
+
+    def cores(self, agent: str) -> int:
+        """What a job that trains `agent` asks for."""
+        base, settings = self.variant(agent)
+        return settings["workers"] if base == "a3c" else 1
 
     def gpus(self, agent: str = "") -> int:
         """What a job that trains `agent` asks SLURM for."""

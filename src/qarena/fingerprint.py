@@ -1,24 +1,51 @@
 """Hashes of settings and of code, which decide what a change makes stale."""
 
-import ast
 import functools
 import hashlib
 import importlib.util
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-# Settings reach a job as values, which are hashed; wording and file handling change no number.
-_WITHOUT_EFFECT = (
-    "qarena.config",
+from qarena.outline import ALWAYS, Outline
+
+WITHOUT_EFFECT = (
+    # Tables of settings, which reach a job as values and are hashed as such.
+    "qarena.config.agents.AGENTS",
+    "qarena.config.chemistry.BUILT_IN",
+    "qarena.config.hardware.NOISE_MODELS",
+    "qarena.config.tasks.LARGE_TASKS",
+    "qarena.config.tasks.TASKS",
+    # Refusals.
+    "qarena.config.base",
+    "qarena.config.memory",
     "qarena.errors",
-    "qarena.fingerprint",
+    # Where and when a job runs, and how it is followed.
+    "qarena.device",
+    "qarena.gpus",
     "qarena.job_server",
     "qarena.jobs",
+    "qarena.runs.checkpointer",
+    "qarena.runs.curves",
+    "qarena.runs.progress",
+    "qarena.storage.curves",
+    # How results are stamped and stored.
+    "qarena.config.run",
+    "qarena.fingerprint",
+    "qarena.outline",
     "qarena.provenance",
+    "qarena.stamps",
     "qarena.storage.atomic",
+    "qarena.storage.checkpoint",
+    "qarena.storage.lock",
+    "qarena.storage.parquet",
 )
+"""The modules and definitions that no hash of code covers."""
+
+_PYTHONS = {*sys.stdlib_module_names, "__main__"}
+_outline = functools.cache(Outline)
 
 
 def settings_hash(settings: Any) -> str:
@@ -27,28 +54,28 @@ def settings_hash(settings: Any) -> str:
 
 
 @functools.cache
-def code_hash(*sources: str | Path) -> str:
-    """A hash of the syntax trees of `sources` (module names or files) and of the modules they import.
+def code_hash(*sources: str | Path, without: tuple[str, ...] = ()) -> str:
+    """A hash of the code that `sources` can reach, as `reached_code` finds it."""
+    return settings_hash(sorted(reached_code(*sources, without=without).values()))
 
-    It follows imports within qarena, the sources' own packages and the current folder, lazy ones included.
-    Comments, docstrings and layout do not count. Nothing is imported.
+
+def reached_code(*sources: str | Path, without: tuple[str, ...] = ()) -> dict[str, str]:
+    """The outline of each definition that `sources` can reach, by its full name.
+
+    A source is a file, a module's name or a definition's. Names are followed into qarena and the user's own
+    modules, but not into what `without` names. A user's module counts as a whole.
     """
-    packages = {"qarena", *(source.partition(".")[0] for source in sources if isinstance(source, str))}
-    pending = [source if isinstance(source, Path) else module_file(source) for source in sources]
-    trees: dict[Path, str] = {}
+    left_out = tuple(f"{name}." for name in (*WITHOUT_EFFECT, *without))
+    pending, seen = list(sources), set()
+    texts: dict[str, str] = {}
     while pending:
-        file = pending.pop()
-        if file is None or file in trees:
-            continue
-        trees[file], imports = _parse(file)
-        for name in imports:
-            if name.startswith("."):
-                level = len(name) - len(name.lstrip("."))
-                pending.append(_source_at(file.parents[level - 1].joinpath(*name.split("."))))
-            elif not name.startswith(_WITHOUT_EFFECT):
-                top = name.partition(".")[0]
-                pending.append(module_file(name) if top in packages or _is_local(top) else None)
-    return settings_hash(sorted(trees.values()))
+        target = pending.pop()
+        if target not in seen and not f"{target}.".startswith(left_out):
+            seen.add(target)
+            found, used = _contents(target)
+            texts |= found
+            pending += used
+    return texts
 
 
 @functools.cache
@@ -65,41 +92,56 @@ def module_file(name: str) -> Path | None:
 
 
 @functools.cache
-def _is_local(name: str) -> bool:
-    return _source_at(Path(name)) is not None
+def _contents(target: str | Path) -> tuple[dict[str, str], list[str]]:
+    """The definitions that `target` names, and the full names that they use."""
+    file, module, name = (target, "", "") if isinstance(target, Path) else _located(target)
+    if file is None:
+        return {}, []
+    outline, is_ours = _outline(file), _top(module) == "qarena"
+    if is_ours and name and (name in outline.statements or name in outline.imports):
+        names, uses = {ALWAYS, name} & outline.statements.keys(), {name}
+    else:
+        names, uses = set(outline.statements), set(outline.imports)
+    definitions = {name: outline.definition(name) for name in names}
+    texts = {f"{module or file}.{name}": definition.text for name, definition in definitions.items()}
+    uses = uses.union(*(definition.uses for definition in definitions.values()))
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    used = [full for use in uses for full in _full_names(use, outline, module, package)]
+    if is_ours:
+        return texts, [full for full in used if _top(full) == "qarena"]
+    return texts, [
+        full for full in (*used, package) if _top(full) in ("qarena", _top(module)) or _is_users(_top(full))
+    ]
+
+
+def _located(target: str) -> tuple[Path | None, str, str]:
+    """The file and name of the module in `target`, and the name that follows it, if any."""
+    module, name = target, ""
+    while module and module_file(module) is None:
+        module, _, name = module.rpartition(".")
+    return module_file(module), module, name
+
+
+def _full_names(use: str, outline: Outline, module: str, package: str) -> Iterator[str]:
+    first, dot, rest = use.partition(".")
+    if module and first in outline.statements:
+        yield f"{module}.{first}"
+    for target in outline.imports.get(first, ()):
+        if package or not target.startswith("."):
+            yield importlib.util.resolve_name(target, package) + dot + rest
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+@functools.cache
+def _is_users(top: str) -> bool:
+    """Whether a module or package is neither Python's nor an installed library."""
+    spec = importlib.util.find_spec(top) if top.isidentifier() and top not in _PYTHONS else None
+    places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
+    return any({"site-packages", "dist-packages"}.isdisjoint(Path(place).parts) for place in places)
 
 
 def _source_at(stem: Path) -> Path | None:
     return next((file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()), None)
-
-
-@functools.cache
-def _parse(file: Path) -> tuple[str, tuple[str, ...]]:
-    tree = ast.parse(file.read_bytes(), filename=file)
-    imports: list[str] = []
-    for node in _statements(tree):
-        imports += _imported_names(node)
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [statement for statement in node.body if not _is_docstring(statement)]
-    return ast.unparse(tree), tuple(imports)
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but it skips expressions, which are most of a tree."""
-    yield node
-    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for child in getattr(node, block, ()):
-            yield from _statements(child)
-
-
-def _imported_names(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        dots, module = "." * node.level, node.module or ""
-        yield dots + module
-        yield from (dots + f"{module}.{alias.name}".lstrip(".") for alias in node.names)
-
-
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

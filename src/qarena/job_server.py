@@ -111,8 +111,13 @@ def _serve(listener: socket.socket) -> socket.socket:
 
 def _load() -> None:
     gc.disable()
+    from qarena.config.run import SEARCH_CODE
+    from qarena.fingerprint import code_hash
     from qarena.runs.warm import compile_learners, load_libraries
 
+    code_hash(
+        *SEARCH_CODE
+    )  # reads the files now, so that a later edit is in no stamp of the code loaded here
     load_libraries()
     if os.fork() == 0:  # a process in which PyTorch has computed a gradient may not fork again
         try:

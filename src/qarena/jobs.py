@@ -8,8 +8,10 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from qarena.errors import QarenaError
+from qarena.steps import Step
 
 PROGRESS_BAR = "QARENA_PROGRESS_BAR"
 """`qarena run` sets this variable, and `snakemake` itself does not."""
@@ -54,3 +56,13 @@ def logged(log: str | Path) -> Iterator[None]:
         logger.removeHandler(handler)
         logger.removeHandler(terminal)
         handler.close()
+
+
+@contextmanager
+def recorded(snakemake: Any) -> Iterator[None]:
+    """Like `logged`, for a script whose results cannot say what they were made from: it stores that."""
+    step = Step.of(snakemake)
+    with logged(snakemake.log[0]):
+        sources = step.sources()
+        yield
+        step.write_record(sources)

@@ -5,15 +5,21 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from searching import AGENTS, records, search, settings_of
+from searching import AGENTS, qarena, records, search, settings_of
 
 from qarena.errors import QarenaError
+from qarena.runs import checkpointer
 from qarena.runs import search as runs
 from qarena.runs.checkpointer import Interrupted
+from qarena.runs.folder import prepare
+from qarena.storage.atomic import write_text
+from qarena.storage.parquet import read_metadata, read_table, write_table
 
 OPTIONS = {"steps": 2400, "noise": "paper", "environment": {"curriculum": {"period": 7}}}
 
@@ -127,3 +133,46 @@ def test_a_full_disk_harms_no_earlier_result_and_leaves_no_part_of_a_new_one(tmp
     with pytest.raises(QarenaError, match="No space left"):
         search(tmp_path, "ghz3", "random", steps=200)
     assert (records(tmp_path), sorted(tmp_path.iterdir())) == (earlier, files)
+
+
+def test_a_second_search_in_a_folder_is_refused_and_the_first_ends_whole(tmp_path):
+    second = []
+
+    def start_another(ledger):
+        if not second:
+            second.append(qarena("search", "ghz3", "--agent", "random", "--seed", 1, "--out", tmp_path))
+
+    run = settings_of("ghz3", "random", steps=50)
+    runs.run_search(run, runs.load_task(run), tmp_path, report=start_another)
+    assert second[0].returncode == 1
+    assert second[0].stderr.startswith(f"error: {tmp_path}: another run is writing here")
+    assert records(tmp_path)[0]["seed"] == 0
+
+
+def test_what_a_killed_process_left_half_written_is_cleared(tmp_path):
+    for name in (".checkpoint.npz.77.tmp", "..summary.parquet.77.tmp.77.tmp", ".lock", "notes.tmp"):
+        (tmp_path / name).touch()
+    search(tmp_path, "ghz3", "random", steps=50)
+    assert [file.name for pattern in ("*.tmp", ".*") for file in tmp_path.glob(pattern)] == ["notes.tmp"]
+    (tmp_path / ".table[1].csv.77.tmp").touch()
+    write_text(tmp_path / "table[1].csv", "")
+    assert list(tmp_path.glob(".*")) == []
+
+
+def test_a_search_of_other_code_is_kept_when_its_folder_is_used_again(tmp_path):
+    search(tmp_path, "ghz3", "random", steps=50)
+    file = tmp_path / "summary.parquet"
+    write_table(read_table(file).assign(code_hash="earlier"), file, metadata=read_metadata(file))
+    prepare(tmp_path, settings_of("ghz3", "random", steps=50))
+    assert [copy.read_bytes() for copy in tmp_path.glob("replaced-*/summary.parquet")] == [file.read_bytes()]
+
+
+@pytest.mark.parametrize(("floats", "saves"), [(10, 12), (4000, 3)])
+def test_a_large_checkpoint_is_written_less_often(tmp_path, monkeypatch, floats, saves):
+    now, saved = 0, []
+    monkeypatch.setattr(checkpointer, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(checkpointer, "LARGE_BYTES", 8000)
+    saver = checkpointer.Checkpointer(tmp_path / "checkpoint.npz", config_hash="", interval=300)
+    for now in range(0, 3601, 60):  # noqa: B007
+        saver.poll(lambda: saved.append(1) or {"weights": np.zeros(floats)})
+    assert len(saved) == saves

@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from qarena.config.llm import LlmSettings
 from qarena.errors import InputError
 from qarena.qcb.llm.answer_file import file_attempts
 from qarena.qcb.llm.attempts import Attempt
+from qarena.qcb.llm.folder import Folder
 from qarena.qcb.llm.replies import Reply
+from qarena.qcb.verifier import Verifier
+from qarena.storage.parquet import read_metadata, read_table, write_table
 
 ID = "oracle/grover/n2/w01"
 RECORD = {"id": ID, "shots": 5, "answer": "text", "reference_log_prob": -2.5}
@@ -84,3 +88,16 @@ def test_an_exports_reference_is_not_taken_for_a_missing_answer(read, key):
 def test_two_models_are_not_scored_as_one(read):
     with pytest.raises(InputError, match="both 'large' and 'small'"):
         read(RECORD | {"model": "small"}, RECORD | {"model": "large"})
+
+
+def test_a_folders_earlier_answers_are_graded_again_by_the_present_code(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps(RECORD))
+    settings = LlmSettings.parse({"models": {"a": {"source": "file", "answers": str(tmp_path / "a.jsonl")}}})
+    graded = tmp_path / "out/graded/a.parquet"
+    with Verifier() as verifier:
+        folder = Folder(tmp_path / "out", verifier)
+        folder.evaluate(settings, "cpu")
+        stamp, scores = read_metadata(graded), read_table(graded).assign(semantic=0.5)
+        for code_hash, semantic in ((stamp["code_hash"], 0.5), ("earlier", 0)):
+            write_table(scores, graded, metadata=stamp | {"code_hash": code_hash})
+            assert folder.answers()["semantic"].tolist() == [semantic]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from pipeline import ROOT, call
 from qcb_answers import function
 
 from qarena.qcb import answers
@@ -12,6 +13,7 @@ from qarena.qcb.catalogue import load_item
 from qarena.qcb.sandbox import client
 from qarena.qcb.sandbox.client import Limits, SandboxUnavailableError
 from qarena.qcb.verifier import Verifier
+from qarena.storage.parquet import read_table
 
 ITEM = load_item("design/ghz/n2")
 SECRET = "do-not-show-this"
@@ -167,3 +169,25 @@ def test_without_confinement_python_runs_only_on_request(monkeypatch):
             attempt(verifier, "pass")
     with Verifier(allow_unconfined=True) as verifier:
         assert attempt(verifier, "pass").passed
+
+
+def test_without_landlock_seccomp_still_holds(confined, monkeypatch):
+    no_such_call = "from qarena.qcb.sandbox import confine; confine._CREATE_RULESET = 9999; from qarena.qcb"
+    monkeypatch.setattr(client, "_START", client._START.replace("from qarena.qcb", no_such_call))
+    with Verifier() as verifier, pytest.raises(SandboxUnavailableError, match="Landlock"):
+        attempt(verifier, "pass")
+    with Verifier(allow_unconfined=True) as verifier:
+        assert attempt(verifier, "pass").passed
+        for body in ("import socket; socket.socket()", "os.fork() or os._exit(0)"):
+            assert attempt(verifier, body).failure == "python_error"
+
+
+def test_the_workflows_controls_need_no_sandbox(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from qarena.qcb.sandbox import client\n"
+        "client._START = f\"import platform; platform.machine = lambda: 'vax'; {client._START}\""
+    )
+    file = "results/default/llm/controls.parquet"
+    command = "snakemake", file, "--snakefile", ROOT / "Snakefile", "--config", "llm={tasks: [ghz], items: 1}"
+    call(tmp_path, *command, PYTHONPATH=f"{ROOT / 'src'}:{tmp_path}")
+    assert read_table(tmp_path / file)["passed"].tolist() == [True, False, False]

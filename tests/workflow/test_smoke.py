@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from pipeline import SMOKE, call, clone, example, planned
 from qiskit import qasm3
 
 from qarena.experiment import Experiment
+from qarena.runs.search import load_task, run_search
 from qarena.storage.parquet import read_table
 
 TABLES = ["runs", "ranking", "winners", "noise", "runtime", "controls", "classifier"]
@@ -29,8 +31,9 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def copy(finished, tmp_path):
-    """The finished experiment, to change."""
+    """The finished experiment, to change. Like a fresh clone, it lacks Snakemake's own records."""
     subprocess.run(["cp", "-a", f"{finished}/.", tmp_path], check=True)
+    shutil.rmtree(tmp_path / ".snakemake")
     return tmp_path
 
 
@@ -38,6 +41,10 @@ def edit(file, old, new):
     text = file.read_text()
     assert old in text
     file.write_text(text.replace(old, new))
+
+
+def append(file, text):
+    file.write_text(f"{file.read_text()}\n{text}\n")
 
 
 def opened_in_chromium(page, tmp_path):
@@ -126,12 +133,17 @@ def test_one_file_builds_one_run_and_a_named_target_one_table(tmp_path):
     assert ranking == {"hamiltonian": 1, "train": 9, "collect_runs": 1, "rank_agents": 1, "ranking": 1}
 
 
-def test_comments_docstrings_and_the_device_rerun_nothing(copy):
+def test_comments_wording_unused_code_and_the_device_rerun_nothing(copy):
     edit(copy / "src/qarena/agents/dqn.py", "\n\nclass MaskedDQN(", "\n\n# A remark.\nclass MaskedDQN(")
     edit(copy / "src/qarena/tasks/task.py", "Every gate that the task allows.", "All gates.")
     edit(copy / "workflow/scripts/train.py", "import Path", "import Path  # a remark")
     edit(copy / "workflow/rules/training.smk", "rule train:", "# A remark.\nrule train:")
     edit(copy / "config/smoke.yaml", "steps: 400", "steps: 400  # a remark")
+    edit(copy / "src/qarena/agents/search.py", "a circuit may hold at most", "a circuit holds at most")
+    edit(copy / "src/qarena/config/tasks.py", "H 0 0 4.5", "H 0 0 4.6")
+    edit(copy / "src/qarena/agents/a2c.py", "\nclass A2CAgent(", "\nclass A2CAgent(dict, ")
+    for module in ("tasks/task.py", "storage/numbers.py", "config/agents.py", "qasm/tokens.py"):
+        append(copy / "src/qarena" / module, "def unused():\n    return 1")
     assert planned(copy, *SMOKE) == {}
     assert set(planned(copy, *SMOKE, "--config", "device=cpu")) == {"provenance", "page", "all"}
 
@@ -151,21 +163,83 @@ def test_a_change_to_one_agent_reruns_that_agent_and_the_tables(copy, change):
     }
 
 
-def test_new_weights_rerun_no_training(copy):
-    edit(copy / "config/config.yaml", "[0.5, 0.2, 0.2, 0.1]", "[0.1, 0.7, 0.2, 0]")
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("config/config.yaml", "[0.5, 0.2, 0.2, 0.1]", "[0.1, 0.7, 0.2, 0]"),
+        ("src/qarena/config/ranking.py", 'noise == "none"', 'noise != "none"'),
+    ],
+)
+def test_new_weights_rerun_no_training(copy, file, old, new):
+    edit(copy / file, old, new)
     assert set(planned(copy, *SMOKE)) == {"rank_agents", *REPORTS}
 
 
-def test_a_new_seed_runs_only_that_seed(finished):
-    output = call(finished, "snakemake", "search", "--dry-run", *SMOKE, "--config", "seeds=[0,1]")
+def test_the_other_suites_follow_their_code(copy):
+    edit(copy / "src/qarena/runs/chemistry/learner.py", "_DQN_ACTIONS = 64", "_DQN_ACTIONS = 32")
+    edit(copy / "src/qarena/qcb/sandbox/server.py", "MAX_OPEN_FILES = 64", "MAX_OPEN_FILES = 8")
+    chemistry = {"chemistry_train", "chemistry_tables", "chemistry_figures"}
+    others = {"qcb_shard", "qcb_tables", "llm_controls", "llm_tables", "provenance", "page", "all"}
+    assert set(planned(copy, *SMOKE)) == chemistry | others
+
+
+def test_a_lost_hamiltonian_an_edited_table_and_a_new_reader_retrain_nothing(copy):
+    (copy / "results/smoke/hamiltonians/h2.parquet").unlink()
+    append(copy / "results/smoke/tables/qcb_scores.csv", "a row")
+    append(copy / "src/qarena/qasm/tokens.py", "changed()")
+    jobs = planned(copy, *SMOKE)
+    assert [jobs[rule] for rule in ("hamiltonian", "llm_tables", "train", "chemistry_train")] == [1, 1, 0, 0]
+
+
+def test_a_new_seed_runs_only_that_seed(copy):
+    (copy / "results/smoke/hamiltonians/h2.parquet").touch()  # as in a copy that kept no times
+    output = call(copy, "snakemake", "search", "--dry-run", *SMOKE, "--config", "seeds=[0,1]")
     assert re.findall(r"wildcards: .*seed=(\d+)", output) == ["1"] * 9
 
 
-def test_runs_of_another_config_never_enter_a_table(copy):
-    shutil.rmtree(copy / ".snakemake")  # without it, Snakemake cannot see that the params have changed
-    (copy / "results/smoke/tables/runs.parquet").unlink()
-    output = call(copy, "snakemake", "runs", *SMOKE, "--config", "steps=500", succeeds=False)
-    assert "h2/none/ppo/seed0: was made with other settings" in output
+def test_a_new_geometry_gets_a_new_hamiltonian_and_the_earlier_runs_are_kept(copy):
+    results, run = copy / "results/smoke", "runs/h2/none/random/seed0/summary.parquet"
+    earlier = (results / run).read_bytes()
+    changes = "agents=[random]", "task_settings={h2: {geometry: H 0 0 0; H 0 0 2.0}}"
+    call(copy, "snakemake", "runs", *SMOKE, "--config", *changes)
+    runs = read_table(results / "tables/runs.parquet").query("task == 'h2'")
+    assert (runs["cost"] - runs["error"]).tolist() == pytest.approx([-0.94864111] * 2)
+    (aside,) = results.glob("replaced/*")
+    assert (aside / run).read_bytes() == earlier
+    assert len(list(aside.rglob("summary.parquet"))) == 2
+
+
+def test_runs_of_an_agents_old_code_enter_no_table_of_what_has_finished(copy):
+    edit(copy / "src/qarena/agents/ppo.py", "settings.clip", "settings.clip / 2")
+    call(copy, "snakemake", "runs", *SMOKE, "--config", "allow_missing=true")
+    runs, missing = (
+        read_table(copy / f"results/smoke/tables/{name}.parquet") for name in ("runs", "missing")
+    )
+    assert set(runs["agent"]) == {"ddqn", "random"}
+    assert missing["reason"].tolist() == ["was made by other code"] * 3
+
+
+BACKEND = """
+from pathlib import Path
+from qiskit.providers.fake_provider import GenericBackendV2
+
+def backend():
+    return GenericBackendV2(3, seed=int(Path("calibration.txt").read_text()))
+"""
+
+
+def test_a_users_backend_reruns_when_it_reports_another_calibration(copy, config_of, monkeypatch):
+    (copy / "lab.py").write_text(BACKEND)
+    (copy / "calibration.txt").write_text("1")
+    monkeypatch.chdir(copy)
+    monkeypatch.syspath_prepend(copy)
+    changes = {"steps": 5, "task_settings": {"vqc3": {"backend": "lab:backend"}}}
+    run = Experiment.parse(config_of(**changes)).run("vqc3", "backend", "random", 0)
+    run_search(run, load_task(run), folder := Path("results/smoke/runs/vqc3/backend/random/seed0"))
+    (copy / "lab.yaml").write_text(yaml.safe_dump(changes))
+    assert planned(copy, folder / "best.qasm", *SMOKE, "lab.yaml") == {}
+    (copy / "calibration.txt").write_text("2")
+    assert planned(copy, folder / "best.qasm", *SMOKE, "lab.yaml") == {"train": 1}
 
 
 def test_a_report_of_what_has_finished_trains_nothing(finished):
@@ -209,7 +283,8 @@ def test_a_bad_config_stops_with_one_message_before_any_job(finished, change, me
 def test_a_sites_partitions_and_options_reach_its_jobs(finished):
     site = "cluster={gpu_partition: null, cpu_partition: short, slurm_extra: --nice=5}"
     changes = (site, "agents=[a3c,random]", "seeds=[7]", "agent_settings={a3c: {workers: 2}}")
-    output = call(finished, "snakemake", "--dry-run", *SMOKE, "--config", *changes)
+    output = call(finished, "snakemake", "--dry-run", *SMOKE, "--config", *changes, "checkpoint_seconds=0.2")
+    assert "checkpoint_seconds=0.2," in output
     assert set(re.findall(r"gpu=(\d), slurm_partition=(\w*), slurm_extra='(.*?)'", output)) == {
         ("1", "", "--signal=USR1@120 --nice=5"),
         ("0", "short", "--signal=USR1@120 --nice=5"),

@@ -1,4 +1,5 @@
-from qarena.runs.chemistry.experiment import training_settings
+from qarena.config.chemistry import TRAINING_MINUTES
+from qarena.runs.chemistry.experiment import run_stamp as chemistry_stamp
 
 CHEMISTRY = {name: settings.chemistry.definitions[name] for name in settings.chemistry.experiments}
 CHEMISTRY_SEEDS = list(settings.chemistry.seeds or settings.seeds)
@@ -35,13 +36,13 @@ rule chemistry_train:
     resources:
         **placement(CHEMISTRY_GPUS, checkpoints=True),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 20 * attempt,
-        # Resources, unlike params, do not make a finished run stale when they change.
-        device=settings.device,
+        runtime=TRAINING_MINUTES,
+        device="cuda" if CHEMISTRY_GPUS else "cpu",
         checkpoint_seconds=settings.chemistry.checkpoint_seconds,
     params:
-        experiment=lambda wildcards: training_settings(CHEMISTRY[wildcards.experiment]),
-        code=script_hash("chemistry_train.py"),
+        experiment=lambda wildcards: CHEMISTRY[wildcards.experiment].model_dump(mode="json"),
+        stamp=lambda wildcards: chemistry_stamp(CHEMISTRY[wildcards.experiment], int(wildcards.seed)),
+        progress=[f"{RESULTS}/chemistry/{{experiment}}/seed{{seed}}/checkpoint.npz"],
     script:
         "../scripts/chemistry_train.py"
 

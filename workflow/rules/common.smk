@@ -1,20 +1,18 @@
 import functools
 import os
 import signal
-import subprocess
 import sys
 import threading
 from pathlib import Path
 
-from qarena.config.run import file_hash, files_of
+from qarena.config.run import files_of
 from qarena.config.tasks import ELECTRONIC_KINDS
 from qarena.errors import QarenaError
 from qarena.experiment import Experiment, by_task
 from qarena.fingerprint import code_hash
-from qarena.job_server import start_server
 from qarena.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
-from qarena.preflight import check_before_training
 from qarena.runs.chemistry.experiment import check_experiments
+from qarena.stamps import SANDBOX_CODE, hamiltonian_stamp, has_stamp, run_stamp
 from qarena.storage.yaml import read_yaml
 
 import_from_here()
@@ -56,39 +54,20 @@ wildcard_constraints:
     seed="0|[1-9][0-9]*",
 
 
-def script_hash(name):
-    return code_hash(HOME / "workflow" / "scripts" / name)
+def script_hash(name, *others):
+    """A param that is worked out only for the jobs at hand, so that a cluster's job starts quickly."""
+    return lambda wildcards: code_hash(HOME / "workflow" / "scripts" / name, *others)
 
 
-def prepare_training():
-    """Compile once, so that parallel jobs do not all do so. On one machine, import once too."""
-    if any(job.rule.name in ("train", "chemistry_train") for job in workflow.dag.needrun_jobs()):
-        if (
-            sys.platform == "linux"
-            and workflow.local_exec
-            and not workflow.deployment_settings.deployment_method
-        ):
-            start_server()
-        elif "search" in settings.suites:
-            subprocess.run([sys.executable, "-m", "qarena.runs.warm"], check=False)
-
-
-def check_own_parts():
-    if "search" in settings.suites and not settings.allow_missing:
-        try:
-            check_before_training(settings)
-        except QarenaError as error:
-            raise WorkflowError(f"error in the config: {error}") from None
-
-
-def placement(gpus=0, checkpoints=False):
-    """The resources that say where a SLURM job goes. One that checkpoints is warned of its time limit."""
+def placement(gpus=0, checkpoints=False, shares_gpu=True):
+    """The resources that say where a job goes. One that checkpoints is warned of its time limit."""
     cluster = settings.cluster
     extra = " ".join(filter(None, [checkpoints and "--signal=USR1@120", cluster.slurm_extra]))
     return {
         "gpu": gpus,
         "slurm_partition": (cluster.gpu_partition if gpus else cluster.cpu_partition) or "",
         "slurm_extra": extra and f"'{extra}'",
+        "gpu_slots": gpus if shares_gpu else gpus * cluster.jobs_per_gpu,
     }
 
 
@@ -96,27 +75,21 @@ def placement_by_agent():
     def resource(name):
         return lambda wildcards: placement(settings.gpus(wildcards.agent), checkpoints=True)[name]
 
-    return placement(checkpoints=True) | {name: resource(name) for name in ("gpu", "slurm_partition")}
+    by_agent = ("gpu", "slurm_partition", "gpu_slots")
+    return placement(checkpoints=True) | {name: resource(name) for name in by_agent}
 
 
-def growing(limits):
-    """A resource by task, which grows with each retry."""
-    return lambda wildcards, attempt: by_task(limits, wildcards.task, wildcards.noise) * attempt
+def limit(limits, wildcards):
+    return by_task(limits, wildcards.task, wildcards.noise)
 
 
 @functools.lru_cache(maxsize=None)
-def run_slice(task, noise, agent, seed):
-    run = settings.run(task, noise, agent, seed)
-    return {"settings": run.model_dump_json(), "config_hash": run.config_hash, "code_hash": run.code_hash}
+def run_of(task, noise, agent, seed):
+    return settings.run(task, noise, agent, seed)
 
 
 def run_folder(task, noise, agent, seed):
     return RUN.format(task=task, noise=noise, agent=agent, seed=seed)
-
-
-def hamiltonian_slice(wildcards):
-    task = settings.task(wildcards.task)
-    return {"settings": task.electronic(), "contents": file_hash(task.file)}
 
 
 def hamiltonians_of(tasks):
@@ -126,6 +99,16 @@ def hamiltonians_of(tasks):
 
 def hamiltonian_file(wildcards):
     return list(hamiltonians_of([wildcards.task]).values())
+
+
+def hamiltonian_to_train_on(wildcards):
+    """A run's stamp covers all that makes its Hamiltonian, so a newer file is no reason to train again.
+
+    Marking it `ancient` would not do: while it is rebuilt, Snakemake would skip all that follows it.
+    """
+    files, summary = hamiltonian_file(wildcards), f"{run_folder(**wildcards)}/summary.parquet"
+    is_current = files and os.path.exists(summary) and has_stamp(summary, run_stamp(run_of(**wildcards)))
+    return [] if is_current else files
 
 
 def summaries(wildcards):
@@ -139,7 +122,7 @@ def summary_times(wildcards):
 
 
 def expected_runs(wildcards):
-    return {run_folder(*run): run_slice(*run[:3], str(run[3]))["config_hash"] for run in settings.runs}
+    return {run_folder(*run): run_stamp(settings.run(*run)) for run in settings.runs}
 
 
 def baseline_slice(wildcards):
@@ -152,6 +135,7 @@ def baseline_slice(wildcards):
     return {
         "runs": [run.model_copy(update={"steps": None, "episodes": None}).model_dump_json() for run in runs],
         "contents": contents,
+        "code": runs[0].code_hash,  # which covers a user's backend
     }
 
 
@@ -184,8 +168,3 @@ def finished_suites():
         if not settings.allow_missing
         or (searched_tasks() if suite == "search" else all(map(os.path.exists, SUITE_OUTPUTS[suite])))
     ]
-
-
-def threads_of(agent):
-    base, own = settings.variant(agent)
-    return own["workers"] if base == "a3c" else 1

@@ -25,11 +25,10 @@ rule llm_controls:
     resources:
         **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: (10 + 2 * settings.llm.items) * attempt,
+        runtime=lambda wildcards, attempt: settings.llm.control_minutes * attempt,
     params:
         chosen=LLM_ITEMS,
-        allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_controls.py"),
+        code=script_hash("llm_controls.py", SANDBOX_CODE),
     script:
         "../scripts/llm_controls.py"
 
@@ -44,18 +43,21 @@ rule llm_ask_endpoint:
         f"{RESULTS}/logs/llm/ask/{{model}}.log",
     wildcard_constraints:
         model=llm_names("endpoint"),
+    # To a compute node, localhost is itself.
+    localrule: any(model.is_on_this_machine for model in settings.llm.models.values())
     conda:
         CONDA_LLM
     resources:
         **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 240 * attempt,
+        runtime=240,
         device="cpu",
     params:
         job=lambda wildcards: llm_job(wildcards.model),
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
+        progress=[f"{LLM}/journal/{{model}}.jsonl"],
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_ask.py"),
+        code=script_hash("llm_ask.py", SANDBOX_CODE),
     script:
         "../scripts/llm_ask.py"
 
@@ -73,15 +75,16 @@ rule llm_ask_local:
         CONDA_LLM
     threads: 4
     resources:
-        **placement(settings.gpus()),
+        **placement(settings.gpus(), shares_gpu=False),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
-        runtime=lambda wildcards, attempt: 240 * attempt,
+        runtime=240,
         device=settings.device,
     params:
         job=lambda wildcards: llm_job(wildcards.model),
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
+        progress=[f"{LLM}/journal/{{model}}.jsonl"],
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_ask.py"),
+        code=script_hash("llm_ask.py", SANDBOX_CODE),
     script:
         "../scripts/llm_ask.py"
 
@@ -101,15 +104,16 @@ rule llm_finetune:
         CONDA_LLM
     threads: 4
     resources:
-        **placement(settings.gpus()),
+        **placement(settings.gpus(), shares_gpu=False),
         mem_mb=lambda wildcards, attempt: 24000 * attempt,
-        runtime=lambda wildcards, attempt: 240 * attempt,
+        runtime=240,
         device=settings.device,
     params:
         job=lambda wildcards: llm_job(wildcards.model, wildcards.algorithm),
         adapter=lambda wildcards: f"{LLM}/adapters/{wildcards.model}/{wildcards.algorithm}",
+        progress=expand(f"{LLM}/adapters/{{model}}/{{algorithm}}/{{file}}", file=["checkpoint.npz", "journal.jsonl"], allow_missing=True),
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_finetune.py"),
+        code=script_hash("llm_finetune.py", SANDBOX_CODE),
     script:
         "../scripts/llm_finetune.py"
 
@@ -134,7 +138,7 @@ rule llm_grade:
         made_with=lambda wildcards: list(llm_replies(wildcards.name).values()),
         config_hash=lambda wildcards: llm_graded_hash(wildcards.name),
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_grade.py"),
+        code=script_hash("llm_grade.py", SANDBOX_CODE),
     script:
         "../scripts/llm_grade.py"
 

@@ -1,3 +1,6 @@
+from qarena.config.qcb import SHARD_MINUTES
+from qarena.stamps import shard_stamp
+
 QCB_TABLES = ["qcb_items", "qcb_algorithms"]
 QCB_OUTPUTS = [
     *(f"{RESULTS}/tables/{table}.{suffix}" for table in QCB_TABLES for suffix in ("parquet", "csv")),
@@ -22,11 +25,10 @@ rule qcb_shard:
     resources:
         **placement(),
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: 20 * attempt,
+        runtime=lambda wildcards, attempt: SHARD_MINUTES * attempt,
     params:
         settings=settings.qcb.model_dump(mode="json"),
-        code=script_hash("qcb_shard.py"),
-        sandbox=code_hash("qarena.qcb.sandbox.server"),
+        stamp=lambda wildcards: shard_stamp(settings.qcb),
     script:
         "../scripts/qcb_shard.py"
 

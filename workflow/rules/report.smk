@@ -1,3 +1,6 @@
+import qarena
+from qarena.stamps import digest
+
 SUITE_OUTPUTS = {
     "search": SEARCH_OUTPUTS,
     "chemistry": CHEMISTRY_OUTPUTS,
@@ -22,6 +25,7 @@ rule provenance:
         CONDA
     params:
         config=lambda wildcards: settings.resolved(),
+        code=script_hash("provenance.py"),
     script:
         "../scripts/provenance.py"
 
@@ -41,9 +45,8 @@ rule page:
         suites=FINISHED_SUITES,
         missing=[suite for suite in settings.suites if suite not in FINISHED_SUITES],
         demonstration=settings.demonstration,
-        code=code_hash(
-            "qarena.analysis.page", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)
-        ),
+        code=script_hash("page.py", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)),
+        template=digest(Path(qarena.__file__).parent / "analysis" / "templates"),
     script:
         "../scripts/page.py"
 

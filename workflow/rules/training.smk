@@ -1,8 +1,3 @@
-onstart:
-    check_own_parts()
-    prepare_training()
-
-
 rule hamiltonian:
     output:
         f"{RESULTS}/hamiltonians/{{task}}.parquet",
@@ -12,8 +7,8 @@ rule hamiltonian:
     conda:
         CONDA
     params:
-        task=hamiltonian_slice,
-        code=script_hash("hamiltonian.py"),
+        settings=lambda wildcards: settings.task(wildcards.task).electronic(),
+        stamp=lambda wildcards: hamiltonian_stamp(settings.task(wildcards.task)),
     script:
         "../scripts/hamiltonian.py"
 
@@ -21,7 +16,7 @@ rule hamiltonian:
 # The checkpoint is no output, because Snakemake deletes those when a job fails.
 rule train:
     input:
-        hamiltonian_file,
+        hamiltonian_to_train_on,
     output:
         summary=f"{RUN}/summary.parquet",
         episodes=f"{RUN}/episodes.parquet",
@@ -30,17 +25,17 @@ rule train:
         f"{RESULTS}/logs/train/{{task}}/{{noise}}/{{agent}}/seed{{seed}}.log",
     conda:
         CONDA
-    threads: lambda wildcards: threads_of(wildcards.agent)
+    threads: lambda wildcards: settings.cores(wildcards.agent)
     resources:
         **placement_by_agent(),
-        mem_mb=growing(settings.cluster.memory_mb),
-        runtime=growing(settings.cluster.minutes),
-        # Resources, unlike params, do not make a finished run stale when they change.
+        mem_mb=lambda wildcards, attempt: limit(settings.cluster.memory_mb, wildcards) * attempt,
+        runtime=lambda wildcards: limit(settings.cluster.minutes, wildcards),
         device=settings.device,
-        checkpoint_seconds=settings.checkpoint_seconds,
+        checkpoint_seconds=str(settings.checkpoint_seconds),  # Snakemake would round a number
         keep_checkpoint=int(settings.keep_checkpoints),
     params:
-        run=lambda wildcards: run_slice(wildcards.task, wildcards.noise, wildcards.agent, wildcards.seed),
-        code=script_hash("train.py"),
+        settings=lambda wildcards: run_of(**wildcards).model_dump_json(),
+        stamp=lambda wildcards: run_stamp(run_of(**wildcards)),
+        progress=[f"{RUN}/checkpoint.npz"],
     script:
         "../scripts/train.py"

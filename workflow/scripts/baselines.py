@@ -1,8 +1,8 @@
 from qarena.config.run import RunSettings
-from qarena.jobs import logged
+from qarena.jobs import recorded
 from qarena.runs.comparison import baseline_table
 from qarena.storage.parquet import write_table
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
     runs = map(RunSettings.model_validate_json, snakemake.params.task["runs"])
     write_table(baseline_table(runs, *snakemake.input), snakemake.output[0])

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from qarena.config.chemistry import ChemistryExperiment
-from qarena.jobs import logged
+from qarena.jobs import recorded
 from qarena.runs.chemistry.scoring import write_tables
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
     experiments = {
         name: ChemistryExperiment.parse(values) for name, values in snakemake.params.experiments.items()
     }

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from qarena.gpus import one_gpu
 from qarena.job_server import hand_over
 from qarena.jobs import logged
 
 hand_over()
-with logged(snakemake.log[0]):
+with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):
     from qarena.config.chemistry import ChemistryExperiment
     from qarena.runs.chemistry.job import run_experiment
 

@@ -1,9 +1,13 @@
 from pathlib import Path
 
 from qarena.analysis.search.tables import write_runs
-from qarena.jobs import logged
+from qarena.jobs import recorded
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
+    stamps = snakemake.params.expected
     write_runs(
-        Path(snakemake.params.root), snakemake.params.expected, allow_missing=snakemake.params.allow_missing
+        Path(snakemake.params.root),
+        {folder: stamp.config_hash for folder, stamp in stamps.items()},
+        allow_missing=snakemake.params.allow_missing,
+        code={folder: stamp.code_hash for folder, stamp in stamps.items()},
     )

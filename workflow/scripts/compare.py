@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from qarena.analysis.search.tables import write_circuits
-from qarena.jobs import logged
+from qarena.jobs import recorded
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
     write_circuits(Path(snakemake.params.root), snakemake.input.baselines, snakemake.input.pruned)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from qarena.analysis.search.figures import draw_all
-from qarena.jobs import logged
+from qarena.jobs import recorded
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
     draw_all(Path(snakemake.params.root))

@@ -4,4 +4,6 @@ from qarena.jobs import logged
 from qarena.tasks.molecules import build_hamiltonian
 
 with logged(snakemake.log[0]), located(f"task {snakemake.wildcards.task}"):
-    build_hamiltonian(TaskSettings.parse(snakemake.params.task["settings"])).save(snakemake.output[0])
+    params = snakemake.params
+    hamiltonian = build_hamiltonian(TaskSettings.parse(params.settings))
+    hamiltonian.save(snakemake.output[0], params.stamp._asdict() | {"settings": params.settings})

@@ -2,13 +2,18 @@ from pathlib import Path
 
 from qarena.config.llm import ModelSettings, QuestionSettings
 from qarena.fingerprint import settings_hash
-from qarena.jobs import logged
+from qarena.gpus import one_gpu
+from qarena.jobs import recorded
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.attempts import write_attempts
 from qarena.qcb.verifier import Verifier
 
 params = snakemake.params
-with logged(snakemake.log[0]), Verifier(allow_unconfined=params.allow_unconfined) as verifier:
+with (
+    recorded(snakemake),
+    one_gpu(snakemake.resources.gpu),
+    Verifier(allow_unconfined=params.allow_unconfined) as verifier,
+):
     model, questions = (
         ModelSettings.parse(params.job["model"]),
         QuestionSettings.parse(params.job["questions"]),

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from qarena.analysis.page import write_report
-from qarena.jobs import logged
+from qarena.jobs import recorded
 
-with logged(snakemake.log[0]):
+with recorded(snakemake):
     write_report(
         Path(snakemake.output[0]).parent,
         suites=snakemake.params.suites,

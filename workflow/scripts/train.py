@@ -1,22 +1,26 @@
 if __name__ == "__main__":  # A3C's workers may import this file again
     from pathlib import Path
 
+    from qarena.gpus import one_gpu
     from qarena.job_server import hand_over
     from qarena.jobs import logged
 
     hand_over()
-    with logged(snakemake.log[0]):
+    with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):
         from qarena.config.run import RunSettings
         from qarena.runs.progress import ProgressLog
         from qarena.runs.search import load_task, run_search
+        from qarena.stamps import check_stamp, hamiltonian_stamp
 
-        run = RunSettings.model_validate_json(snakemake.params.run["settings"])
+        run = RunSettings.model_validate_json(snakemake.params.settings)
+        for file in snakemake.input:
+            check_stamp(file, hamiltonian_stamp(run.task_settings))
         run_search(
             run,
             load_task(run, *snakemake.input),
             Path(snakemake.output.summary).parent,
             device=snakemake.resources.device,
-            checkpoint_seconds=snakemake.resources.checkpoint_seconds,
+            checkpoint_seconds=float(snakemake.resources.checkpoint_seconds),
             report=ProgressLog(run),
             keep_checkpoint=bool(snakemake.resources.keep_checkpoint),
             curves=True,

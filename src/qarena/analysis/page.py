@@ -12,8 +12,15 @@ from qarena.analysis.report import render
 from qarena.storage.atomic import write_text
 
 
-def write_report(root: Path, *, suites: Sequence[str], missing: Sequence[str], demonstration: bool) -> None:
-    """`missing` names the suites that have no results to show."""
+def write_report(
+    root: Path,
+    *,
+    suites: Sequence[str],
+    missing: Sequence[str],
+    demonstration: bool,
+    notices: Sequence[str] = (),
+) -> None:
+    """`missing` names the suites that have no results to show, and `notices` stand at the top."""
     about: list[Block] = [
         Paragraph(
             "How well do machines design quantum circuits? Every figure here was measured by this experiment "
@@ -27,8 +34,13 @@ def write_report(root: Path, *, suites: Sequence[str], missing: Sequence[str], d
         about.append(
             Paragraph(f"These suites have not finished, and are missing: {', '.join(missing)}.", notice=True)
         )
+    about += [Paragraph(notice, notice=True) for notice in notices]
     sections = [importlib.import_module(f"qarena.analysis.{suite}.section").section(root) for suite in suites]
-    page = render(f"qarena: {root.name}", [Section("About", about), *sections, _provenance(root)])
+    if all(
+        (root / name).exists() for name in ("config.yaml", "provenance.json")
+    ):  # written when a workflow ends
+        sections.append(_provenance(root))
+    page = render(f"qarena: {root.resolve().name}", [Section("About", about), *sections])
     write_text(root / "report.html", page)
 
 
@@ -41,7 +53,7 @@ def _provenance(root: Path) -> Section:
         [
             Table(
                 pd.DataFrame(rows, columns=["item", "value"]),
-                "Where this report was made. Each search stores its own.",
+                "Where the workflow last ended. Each search stores its own.",
             ),
             Details("Resolved configuration", [Listing((root / "config.yaml").read_text(encoding="utf-8"))]),
             Details("Packages", [Table(packages, "Every installed package.")]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -38,8 +39,9 @@ class Hamiltonian:
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"pauli": self.terms.labels, "coefficient": self.terms.coefficients})
 
-    def save(self, path: str | Path) -> None:
-        metadata = {"minimum": self.minimum, "details": self.details}
+    def save(self, path: str | Path, made_from: Mapping[str, Any] | None = None) -> None:
+        """`made_from` is stored with it."""
+        metadata = {"minimum": self.minimum, "details": self.details, **(made_from or {})}
         metadata["observables"] = {
             n: [o.labels, o.coefficients.tolist()] for n, o in self.observables.items()
         }

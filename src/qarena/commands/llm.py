@@ -234,7 +234,8 @@ def _run(
             folder.regrade()
         else:
             folder.evaluate(settings, device)
-    tables = write_tables(folder.answers(), LlmSettings().pass_at, out)
+        answers = folder.answers()
+    tables = write_tables(answers, LlmSettings().pass_at, out)
     write_text(out / "report.html", render("Language models on QCircuitBench", [section(out)]))
     return tables
 

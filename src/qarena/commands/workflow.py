@@ -21,16 +21,21 @@ def pipeline_folder() -> Path:
     return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
 
 
+def packaged_files() -> dict[str, Path]:
+    """The packaged configs and the profile, by names that hold unless this folder has its own."""
+    home = pipeline_folder()
+    packaged = {"slurm": home / "profiles/slurm", "profiles/slurm": home / "profiles/slurm"}
+    for file in (home / "config").glob("*.yaml"):
+        packaged |= dict.fromkeys((file.name, f"config/{file.name}"), file)
+    return packaged
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 )
 def run(context: typer.Context) -> None:
     """Run the workflow in the current folder. The arguments are Snakemake's."""
-    home = pipeline_folder()
-    # The packaged configs and the profile answer to their usual names, unless this folder has its own.
-    packaged = {"slurm": home / "profiles/slurm", "profiles/slurm": home / "profiles/slurm"}
-    for file in (home / "config").glob("*.yaml"):
-        packaged |= dict.fromkeys((file.name, f"config/{file.name}"), file)
+    home, packaged = pipeline_folder(), packaged_files()
     arguments, option = [], ""
     for argument in context.args:
         prefix, equals, value = argument.rpartition("=")

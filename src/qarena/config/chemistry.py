@@ -10,6 +10,8 @@ from qarena.errors import InputError, unknown
 
 RESIDUAL_BOUND = 1.6e-3
 """A solve has converged when |H psi - E psi| is at most this, in hartree."""
+TRAINING_MINUTES = 20
+"""The time limit of a training job under SLURM."""
 
 Algorithm = Literal["a2c", "ddpg", "dqn", "ppo", "sac", "td3"]
 Reward = Literal["barrier", "energy_drop", "energy_gradient", "exploration", "zero"]

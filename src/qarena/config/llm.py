@@ -156,6 +156,12 @@ class ModelSettings(Settings):
                 raise InputError(f"adapter: {self.adapter}: holds no {file}")
         return self
 
+    @property
+    def is_on_this_machine(self) -> bool:
+        """Whether the server's address means the machine that asks."""
+        host = urlsplit(self.base_url or "").hostname or ""
+        return bool(re.fullmatch(r"(.+\.)?localhost(\.localdomain)?|127(\.\d+)+|0\.0\.0\.0|::1?", host))
+
     def with_adapter(self, folder: str | Path) -> Self:
         return self.model_copy(update={"finetune": None, "adapter": str(folder)})
 
@@ -217,6 +223,11 @@ class LlmSettings(QuestionSettings):
                 ):
                     raise InputError(f"{name}: finetune has nothing left to train on without {algorithm}")
         return self
+
+    @property
+    def control_minutes(self) -> int:
+        """The time limit of the controls' first attempt under SLURM."""
+        return 10 + 2 * self.items
 
     def held_out(self, name: str) -> list[str]:
         """The algorithms for which the model `name` gets an adapter."""

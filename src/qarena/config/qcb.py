@@ -18,6 +18,8 @@ _ALGORITHMS = {
 }
 TASKS = tuple(f"{suite}/{name}" for suite, names in _ALGORITHMS.items() for name in names.split())
 """The keys of `qarena.qcb.catalogue.ALGORITHMS`, which is too heavy for the Snakefile to import."""
+SHARD_MINUTES = 20
+"""The time limit of a shard's first attempt under SLURM."""
 
 
 def known_name(name: str) -> str:

@@ -14,6 +14,17 @@ from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.fingerprint import code_hash, settings_hash
 
+SEARCH_CODE = ("qarena.runs.search.load_task", "qarena.runs.search.run_search")
+"""Where the code of every search starts."""
+_READERS = (
+    "qarena.chemistry.fcidump",
+    "qarena.chemistry.xyz",
+    "qarena.qasm",
+    "qarena.storage.text",
+    "qarena.tasks.files",
+    "qarena.tasks.given",
+)
+
 
 class RunSettings(Settings):
     task: str
@@ -38,9 +49,13 @@ class RunSettings(Settings):
 
     @property
     def code_hash(self) -> str:
-        reward = self.environment.reward
-        own = [] if reward in BUILT_IN_REWARDS else [reward.partition(":")[0]]
-        return code_hash("qarena.runs.search", agent_path(self.implementation)[0], *own)
+        """Of the search, this agent, and the user's reward and backend."""
+        agent, reward = ".".join(agent_path(self.implementation)), self.environment.reward
+        parts = (self.task_settings.backend, None if reward in BUILT_IN_REWARDS else reward)
+        own = [name.replace(":", ".") for name in parts if name]
+        is_built_in = self.implementation in AGENTS and not own  # a user's code may call any reader
+        unused = unused_readers(self.task_settings) if is_built_in else ()
+        return code_hash(*SEARCH_CODE, agent, *own, without=unused)
 
     @property
     def implementation(self) -> str:
@@ -59,6 +74,11 @@ def full_agent_settings(agent: str, overrides: dict[str, Any], *, name: str = ""
         .settings.parse(overrides, where=f"agent_settings.{name or agent}")
         .model_dump(exclude_none=True)
     )
+
+
+def unused_readers(task: TaskSettings) -> tuple[str, ...]:
+    """The code that reads users' files, if the task has none."""
+    return () if task.file or task.other_files else _READERS
 
 
 def files_of(task: TaskSettings) -> list[str | None]:

@@ -12,12 +12,12 @@ import pandas as pd
 
 from qarena.config.qcb import QcbSettings
 from qarena.errors import InputError
-from qarena.fingerprint import settings_hash
 from qarena.qcb.catalogue import item_ids, load_item
 from qarena.qcb.checks.design import Design
 from qarena.qcb.item import Item
 from qarena.qcb.verifier import Verifier
-from qarena.storage.parquet import read_metadata, write_table
+from qarena.stamps import shard_stamp, stamp_of
+from qarena.storage.parquet import write_table
 
 COLUMNS = {
     **dict.fromkeys(("id", "suite", "algorithm"), "str"),
@@ -49,8 +49,8 @@ def write_shard(settings: QcbSettings, shard: int, path: str | Path) -> pd.DataF
             for item_id in selected_ids(settings)[shard :: settings.shards]
         ]
     frame = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    values = settings.model_dump(mode="json")
-    write_table(frame, path, metadata={"settings": values, "config_hash": settings_hash(values)})
+    metadata = shard_stamp(settings)._asdict() | {"settings": settings.model_dump(mode="json")}
+    write_table(frame, path, metadata=metadata)
     _logger.info("%s: %d items, %d points", path, len(frame), frame["points"].sum())
     return frame.loc[:, :"message"].copy()
 
@@ -58,7 +58,7 @@ def write_shard(settings: QcbSettings, shard: int, path: str | Path) -> pd.DataF
 def write_shards(settings: QcbSettings, folder: Path, *, jobs: int = 1) -> Iterator[pd.DataFrame]:
     """Write every shard into `folder`, which must hold none of another set, and yield their rows."""
     for path in sorted(folder.glob("shard-*.parquet")):
-        if read_metadata(path).get("config_hash") != settings_hash(settings.model_dump(mode="json")):
+        if stamp_of(path).config_hash != shard_stamp(settings).config_hash:
             raise InputError(f"{path}: belongs to a set with other settings; delete it, or use another --out")
     shards = range(settings.shards)
     paths = [folder / f"shard-{shard:03d}.parquet" for shard in shards]

@@ -1,5 +1,6 @@
 """When a run saves its state: on a timer, and when the scheduler or the user asks."""
 
+import contextlib
 import logging
 import signal
 import threading
@@ -11,9 +12,13 @@ from typing import Any, Self
 
 from qarena.errors import QarenaError
 from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
+from qarena.storage.lock import claimed
 
 # The seconds for which a run that was told to end may go on towards a point where it can be saved.
 _PATIENCE = {signal.SIGINT: 3.0, signal.SIGTERM: 20.0}
+
+LARGE_BYTES = 32 * 2**20
+"""A checkpoint of k times this size is written k times less often."""
 
 _logger = logging.getLogger(__name__)
 
@@ -43,7 +48,8 @@ class Checkpointer:
         write_results()
         checkpointer.discard()
 
-    Without a `path` nothing is saved. `settings_hash` is as in `load_checkpoint`.
+    No other process can run in the same folder meanwhile. Without a `path` nothing is saved.
+    `settings_hash` is as in `load_checkpoint`.
     """
 
     def __init__(
@@ -56,9 +62,12 @@ class Checkpointer:
         self._ending: signal.Signals | None = None
         self._deadline = 0.0
         self._waits = True
+        self._held = contextlib.ExitStack()
         self._previous_handlers: dict[signal.Signals, Any] = {}
 
     def __enter__(self) -> Self:
+        if self.path is not None:
+            self._held.enter_context(claimed(self.path.parent))
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT):
                 self._previous_handlers[number] = signal.signal(number, self._note)
@@ -67,6 +76,7 @@ class Checkpointer:
     def __exit__(self, kind: object, *exception: object) -> None:
         for number, handler in self._previous_handlers.items():
             signal.signal(number, handler)
+        self._held.close()
         if kind is _Stop:
             raise self._interrupted() from None
 
@@ -87,8 +97,10 @@ class Checkpointer:
             return
         self._due = time.monotonic() + self._interval
         self.save(state)
-        if self._is_saved():
+        if self.path is not None and self.path.exists():
             _logger.info("saved %s", self.path)
+            if self._due:  # or a signal came meanwhile
+                self._due = time.monotonic() + self._interval * max(1, self.path.stat().st_size / LARGE_BYTES)
         if self._ending is not None:
             raise self._interrupted()
 

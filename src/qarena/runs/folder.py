@@ -1,5 +1,6 @@
 """The folder of a search that is started by hand, which may hold an earlier run."""
 
+import atexit
 import contextlib
 import glob
 import logging
@@ -14,14 +15,19 @@ from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
 from qarena.runs.records import RUN_FILES, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
+from qarena.stamps import Stamp, run_stamp, stamp_of
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import UnusableCheckpoint, read_checkpoint
+from qarena.storage.lock import claimed
 from qarena.storage.parquet import read_table
 from qarena.tasks.task import Evaluation, Task
 
 PRUNED_NAME = "pruned.qasm"
 _VERSION_1_STEPS = 200_000  # on the tasks that `grow` has taken over
 _FILES = (*RUN_FILES, PRUNED_NAME)
+
+_HELD = contextlib.ExitStack()
+atexit.register(_HELD.close)
 
 _logger = logging.getLogger(__name__)
 
@@ -54,13 +60,13 @@ def default_folder(run: RunSettings) -> Path:
 
 
 def prepare(folder: Path, run: RunSettings) -> None:
-    """Fail now if the folder cannot be written, and keep a copy of another run that it holds."""
+    """Take the folder until this process ends, and keep a copy of another run that it holds."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-        if (earlier := _finished_hash(folder)) not in (None, run.config_hash):
-            copy = _copy_run(folder, earlier)
-            _logger.warning("%s holds another run; a copy of it is in %s", folder, copy)
+        _HELD.enter_context(claimed(folder))
+        if (earlier := _finished_stamp(folder)) not in (None, run_stamp(run)):
+            _logger.warning("%s holds another run; a copy of it is in %s", folder, _copy_run(folder, earlier))
     except OSError as error:
         raise InputError(f"--out {folder}: cannot be written as a folder ({error.strerror})") from None
 
@@ -70,7 +76,7 @@ def write_unfinished(folder: Path, task: Task, best: Evaluation) -> Path:
 
     An earlier run makes way, since its summary would not describe it.
     """
-    if (earlier := _finished_hash(folder)) is not None:
+    if (earlier := _finished_stamp(folder)) is not None:
         _copy_run(folder, earlier)
     for name in _FILES:
         (folder / name).unlink(missing_ok=True)
@@ -91,13 +97,13 @@ def _named(run: RunSettings) -> Path:
     return Path("results/search", f"{run.task}-{run.agent}-{run.config_hash[:8]}")
 
 
-def _finished_hash(folder: Path) -> str | None:
+def _finished_stamp(folder: Path) -> Stamp | None:
     summary = folder / "summary.parquet"
-    return read_table(summary)["config_hash"][0] if summary.exists() else None
+    return stamp_of(summary) if summary.exists() else None
 
 
-def _copy_run(folder: Path, config_hash: str | None) -> Path:
-    copy = folder / f"replaced-{settings_hash(config_hash)[:8]}"
+def _copy_run(folder: Path, stamp: Stamp | None) -> Path:
+    copy = folder / f"replaced-{settings_hash(stamp)[:8]}"
     copy.mkdir(exist_ok=True)
     for name in set(_FILES) & {file.name for file in folder.iterdir()}:
         shutil.copy2(folder / name, copy)

@@ -38,6 +38,12 @@ def save_checkpoint(path: str | Path, state: dict[str, Any], *, config_hash: str
         np.savez(file, allow_pickle=False, **arrays)
 
 
+def state_bytes(state: Any) -> int:
+    """About the size of the file that would hold `state`."""
+    arrays: dict[str, Any] = {}
+    return len(json.dumps(_pack(state, arrays))) + sum(array.nbytes for array in arrays.values())
+
+
 def read_checkpoint(path: Path) -> Checkpoint:
     """The file's contents, or `UnusableCheckpoint`."""
     try:

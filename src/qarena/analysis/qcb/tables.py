@@ -10,8 +10,9 @@ from qarena.analysis import plotting
 from qarena.config.qcb import TASKS
 from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
+from qarena.stamps import check_same_code, stamp_of
 from qarena.storage.export import export_table
-from qarena.storage.parquet import read_metadata, read_table
+from qarena.storage.parquet import read_table
 
 COLUMNS = [
     "id",
@@ -42,8 +43,9 @@ def write_tables(shards: Sequence[str | Path], settings: Mapping[str, Any], root
 def gather(shards: Sequence[str | Path], settings: Mapping[str, Any]) -> pd.DataFrame:
     """A row an item, without its texts, in the order that they had before they were dealt out."""
     for shard in shards:
-        if read_metadata(shard).get("config_hash") != settings_hash(settings):
+        if stamp_of(shard).config_hash != settings_hash(settings):
             raise InputError(f"{shard}: was made with other qcb settings; delete it and rerun")
+    check_same_code(shards)
     frames = [read_table(shard, columns=COLUMNS) for shard in shards]
     return pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
 

@@ -17,12 +17,16 @@ _CURVES = ("gates", "error", "success", "reward")
 
 
 def collect(
-    expected: Mapping[str, str], *, allow_missing: bool
+    expected: Mapping[str, str], *, allow_missing: bool, code: Mapping[str, str] | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The runs, their learning curves, and the runs that were left out, from each folder's config hash."""
+    """The runs, their learning curves, and the runs that were left out, from each folder's config hash.
+
+    `code` has each folder's code hash. Without it, an agent's runs on a task need that of the first.
+    """
     runs: list[dict] = []
     curves, missing = [], []
     backend_noise: dict[str, dict] = {}
+    first_code: dict[tuple, str] = {}
     for name, config_hash in expected.items():
         folder = Path(name)
         try:
@@ -31,8 +35,12 @@ def collect(
             (summary,) = read_arrow(folder / "summary.parquet").to_pylist()
             if summary["config_hash"] != config_hash:
                 raise InputError("was made with other settings")
+            usual = first_code.setdefault(tuple(summary[key] for key in _KEY[:3]), summary["code_hash"])
+            if summary["code_hash"] != (code[name] if code else usual):
+                raise InputError("was made by other code")
+            metadata = read_metadata(folder / "summary.parquet")
             if summary["noise"] == BACKEND_NOISE:
-                noise = read_metadata(folder / "summary.parquet")["noise"]
+                noise = metadata["noise"]
                 if backend_noise.setdefault(summary["task"], noise) != noise:
                     raise InputError("met other noise than the task's first run; the backend must not change")
             curve, late_gates = _curve(folder / "episodes.parquet", summary["steps"])
@@ -40,13 +48,14 @@ def collect(
             missing.append(("/".join(folder.parts[-4:]), str(error)))
             continue
         curves.append(np.column_stack([np.full(len(curve), len(runs)), curve]))
-        runs.append(summary | {"late_gates": late_gates})
+        commit = metadata.get("provenance", {}).get("commit") or ""
+        runs.append(summary | {"late_gates": late_gates, "commit": commit})
     if not runs or (missing and not allow_missing):
         listed = "".join(f"\n  {run}: {reason}" for run, reason in missing[:20])
         raise InputError(
             f"{len(missing)} of {len(expected)} runs cannot go into the tables:{listed}\n"
-            "Delete their folders to train them again, change `name` to keep them, "
-            "or report the rest with --config allow_missing=true"
+            "Run the workflow again to train them, or report the rest with --config allow_missing=true. "
+            "`qarena report` takes runs as they are"
         )
 
     frame = upgraded(pd.DataFrame(runs))

@@ -33,6 +33,9 @@ def _findings(root: Path) -> Iterator[Block]:
             f"{len(missing)} of {len(runs) + len(missing)} runs are missing from this section.", notice=True
         )
         yield Table(missing, "The missing runs.")
+    if "commit" in runs and len(commits := runs["commit"].str[:7].replace("", "unknown").value_counts()) > 1:
+        listed = ", ".join(f"{commit} ({count})" for commit, count in commits.items())
+        yield Paragraph(f"The runs were made at several commits: {listed}.")
     if "fidelity" in runs and len(wrong := runs[runs["success"] & (runs["fidelity"] < LEAST_FIDELITY)]):
         yield Paragraph(f"{len(wrong)} runs have an accurate energy, but not the ground state.", notice=True)
         yield Table(

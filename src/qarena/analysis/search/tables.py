@@ -15,8 +15,14 @@ from qarena.storage.export import export_table
 from qarena.storage.parquet import read_table, write_table
 
 
-def write_runs(root: Path, expected: Mapping[str, str], *, allow_missing: bool) -> None:
-    runs, curves, missing = collect(expected, allow_missing=allow_missing)
+def write_runs(
+    root: Path, expected: Mapping[str, str], *, allow_missing: bool, code: Mapping[str, str] | None = None
+) -> None:
+    write_collected(root, *collect(expected, allow_missing=allow_missing, code=code))
+
+
+def write_collected(root: Path, runs: pd.DataFrame, curves: pd.DataFrame, missing: pd.DataFrame) -> None:
+    """Write what `collect` returns."""
     write_table(curves, root / "tables/curves.parquet")
     _export(root, runs=runs, missing=missing)
 
@@ -71,6 +77,11 @@ def write_circuits(root: Path, baseline_files: Sequence[str], pruned_file: str) 
         shortest=summaries.shortest_table(pd.concat(candidates, ignore_index=True)),
         quoted=quoted_table(),
     )
+
+
+def best_of_each_agent(root: Path) -> pd.DataFrame:
+    """Each agent's best run on each task and noise."""
+    return summaries.best_first(table(root, "runs")).drop_duplicates(["task", "noise", "agent"]).sort_index()
 
 
 def table(root: Path, name: str) -> pd.DataFrame:

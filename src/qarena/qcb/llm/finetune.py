@@ -19,6 +19,7 @@ from qarena.qcb.item import Item
 from qarena.qcb.llm.ask import weights_stamp
 from qarena.qcb.llm.local import LocalModel, short_of_memory
 from qarena.qcb.llm.prompts import as_messages, choose_items
+from qarena.storage.aside import keep_aside
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
 from qarena.storage.text import read_text
@@ -85,7 +86,8 @@ def finetune(
         model, _batches(list(examples.values()), tuning, tested.seed), tuning, checkpoint, config_hash
     )
 
-    record.unlink(missing_ok=True)  # it vouches for the files beside it, so it goes first and comes back last
+    if record.exists():  # it vouches for the files beside it, so it goes first and comes back last
+        keep_aside([record, *folder.glob("adapter_*")], folder)
     with tempfile.TemporaryDirectory() as scratch:
         model.network.save_pretrained(scratch)
         for name in ("adapter_config.json", "adapter_model.safetensors"):

@@ -9,9 +9,10 @@ from qarena.errors import InputError
 from qarena.qcb.llm.answer_file import file_attempts
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.attempts import Attempt, read_attempts, write_attempts
-from qarena.qcb.llm.grade import grade
+from qarena.qcb.llm.grade import grade, write_graded
 from qarena.qcb.verifier import Verifier
-from qarena.storage.parquet import read_table, write_table
+from qarena.stamps import Stamp, digest, grading_code, has_stamp
+from qarena.storage.parquet import read_table
 
 
 class Folder:
@@ -51,6 +52,10 @@ class Folder:
             self._grade(file.stem, read_attempts(file))
 
     def answers(self) -> pd.DataFrame:
+        """Every model's scores. Those that other code gave, or gave to other replies, are graded again."""
+        for file in (self._root / "replies").glob("*.parquet"):
+            if not has_stamp(self._root / "graded" / file.name, Stamp(digest(file), grading_code())):
+                self._grade(file.stem, read_attempts(file))
         files = sorted((self._root / "graded").glob("*.parquet"), key=lambda file: file.stem)
         return pd.concat(map(read_table, files), ignore_index=True)
 
@@ -61,4 +66,5 @@ class Folder:
         self._grade(name, attempts)
 
     def _grade(self, name: str, attempts: list[Attempt]) -> None:
-        write_table(grade(attempts, self._verifier, name), self._root / "graded" / f"{name}.parquet")
+        replies, graded = (self._root / folder / f"{name}.parquet" for folder in ("replies", "graded"))
+        write_graded(grade(attempts, self._verifier, name), graded, digest(replies))

@@ -1,6 +1,7 @@
 """Answers to the table of their scores. No model is called."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,8 @@ from qarena.qcb.llm.attempts import Attempt
 from qarena.qcb.llm.prompts import load_item
 from qarena.qcb.llm.replies import ANSWERED
 from qarena.qcb.verifier import Verifier
+from qarena.stamps import Stamp, grading_code
+from qarena.storage.parquet import write_table
 
 _COLUMNS = {
     **dict.fromkeys(("model", "kind", "id", "suite", "algorithm"), "str"),
@@ -38,3 +41,8 @@ def grade(attempts: Iterable[Attempt], verifier: Verifier, model: str) -> pd.Dat
             row |= score(item, attempt.reply.text, verifier)
         rows.append(row)
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def write_graded(graded: pd.DataFrame, path: str | Path, config_hash: str) -> None:
+    """Store scores with the hash of what was asked, and that of the code which graded it."""
+    write_table(graded, path, metadata=Stamp(config_hash, grading_code())._asdict())

@@ -112,8 +112,8 @@ class Sandbox:
             raise QarenaError("the sandbox did not start; check that `import qiskit` works") from None
         if obstacle and not self.allow_unconfined:
             raise SandboxUnavailableError(
-                f"an answer's Python cannot be confined on this system: {obstacle}. To run it with all your "
-                "own rights, pass --allow-unconfined, or set allow_unconfined in the config"
+                f"an answer's Python cannot be confined on this system: {obstacle}. To run it all the same, "
+                "with access to your files, pass --allow-unconfined, or set allow_unconfined in the config"
             )
 
     def _start(self) -> None:

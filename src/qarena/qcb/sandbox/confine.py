@@ -50,7 +50,7 @@ Instruction = tuple[int, int, int, int]
 
 
 def confine(scratch: Path) -> None:
-    """Confine this process for good, or raise `OSError` saying what the system lacks."""
+    """Confine this process for good, as far as the system can. `OSError` says what it lacks."""
     if sys.platform != "linux" or platform.machine() not in _ARCHITECTURES:
         raise OSError(
             f"confinement needs Linux on x86-64 or ARM64, not {sys.platform} on {platform.machine()}"
@@ -61,9 +61,10 @@ def confine(scratch: Path) -> None:
         _restrict_files(scratch)
     except OSError as error:
         raise OSError(f"Landlock, from Linux 5.13, is missing or turned off ({error.strerror})") from None
-    program = _filter(*_ARCHITECTURES[platform.machine()])
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
-    _call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)
+    finally:  # older kernels have seccomp, which alone bars the network and other processes
+        program = _filter(*_ARCHITECTURES[platform.machine()])
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
+        _call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)
 
 
 def _libraries() -> Iterable[Path]:

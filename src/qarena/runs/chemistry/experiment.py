@@ -11,7 +11,8 @@ from qarena.envs.chemistry.geometry_opt import CurriculumEnv, GeometryOptEnv
 from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
 from qarena.envs.chemistry.reaction_explorer import ReactionExplorerEnv
 from qarena.errors import InputError, unknown
-from qarena.fingerprint import module_file, settings_hash
+from qarena.fingerprint import code_hash, module_file, settings_hash
+from qarena.stamps import Stamp
 
 ENVIRONMENTS: dict[str, type[ChemistryEnv[Any]]] = {
     "Curriculum": CurriculumEnv,
@@ -41,6 +42,11 @@ def training_settings(experiment: ChemistryExperiment) -> dict[str, Any]:
 
 def run_hash(experiment: ChemistryExperiment, seed: int) -> str:
     return settings_hash([training_settings(experiment), seed])
+
+
+def run_stamp(experiment: ChemistryExperiment, seed: int) -> Stamp:
+    """What a run that is made today says it was made from."""
+    return Stamp(run_hash(experiment, seed), code_hash("qarena.runs.chemistry.job.run_experiment"))
 
 
 def check_experiments(settings: ChemistrySettings) -> None:

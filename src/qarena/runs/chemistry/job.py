@@ -15,13 +15,13 @@ from qarena.chemistry.cache import EnergyCache
 from qarena.config.chemistry import ChemistryExperiment
 from qarena.device import resolve_device
 from qarena.envs.chemistry.geometry_opt import CurriculumEnv
-from qarena.fingerprint import code_hash
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.chemistry.controls import Policy, bfgs_path, control_policy, play
-from qarena.runs.chemistry.experiment import make_env, run_hash
+from qarena.runs.chemistry.experiment import make_env, run_stamp
 from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.runs.chemistry.recorder import EPISODE_COLUMNS, Recorder
 from qarena.runs.curves import CURVES_NAME
+from qarena.stamps import Stamp
 from qarena.storage.curves import Curves
 from qarena.storage.parquet import write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
@@ -49,14 +49,14 @@ def run_experiment(
 
     With `curves`, TensorBoard can follow it.
     """
-    out, device, config_hash = Path(out), resolve_device(device), run_hash(experiment, seed)
+    out, device, stamp = Path(out), resolve_device(device), run_stamp(experiment, seed)
     job = _Job(experiment, seed, device, out / CURVES_NAME if curves else None)
     agents: list[tuple[str, str]] = [(experiment.algorithm, reward) for reward in experiment.rewards]
     agents += [(control, "") for control in experiment.controls]
     checkpointer = Checkpointer(
         out / "checkpoint.npz",
-        config_hash=config_hash + code_hash(__name__),
-        settings_hash=config_hash,
+        config_hash=stamp.config_hash + stamp.code_hash,
+        settings_hash=stamp.config_hash,
         interval=checkpoint_seconds,
     )
     torch.set_num_threads(1)
@@ -73,13 +73,17 @@ def run_experiment(
                 job.control(agent)
             _logger.info("%s", job.rows["summary"][-1])
             checkpointer.poll(job.state)
-    contents = {"experiment": experiment.model_dump(mode="json"), "policies": job.policies}
-    write_policy(out / POLICY_NAME, "chemistry", contents)
+        _write(job, out, stamp)
+    checkpointer.discard()
+
+
+def _write(job: "_Job", out: Path, stamp: Stamp) -> None:
+    settings = job.experiment.model_dump(mode="json")
+    write_policy(out / POLICY_NAME, "chemistry", {"experiment": settings, "policies": job.policies})
     columns = {"episodes": ["agent", "reward", "episode", *EPISODE_COLUMNS]}
     for name, rows in job.rows.items():
         frame = pd.DataFrame(rows, columns=columns.get(name))
-        write_table(frame, out / f"{name}.parquet", metadata={"config_hash": config_hash})
-    checkpointer.discard()
+        write_table(frame, out / f"{name}.parquet", metadata=stamp._asdict() | {"settings": settings})
 
 
 class _Job:

@@ -13,8 +13,9 @@ from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
 from qarena.errors import InputError
 from qarena.runs.chemistry.experiment import make_env, run_hash
 from qarena.runs.chemistry.targets import Target, find_target, molecule_at, noble_binding
+from qarena.stamps import check_same_code, stamp_of
 from qarena.storage.export import export_table
-from qarena.storage.parquet import read_metadata, read_table
+from qarena.storage.parquet import read_table
 
 NEAR = 0.15
 """The paper's "near equilibrium", in angstrom."""
@@ -34,8 +35,13 @@ _COLUMNS = {
 
 def write_tables(experiments: Mapping[str, ChemistryExperiment], seeds: Sequence[int], root: Path) -> None:
     """Score the runs in `root`/chemistry/EXPERIMENT/seedK, and write the four tables in `root`/tables."""
+    score_runs({name: (experiment, seeds) for name, experiment in experiments.items()}, root)
+
+
+def score_runs(experiments: Mapping[str, tuple[ChemistryExperiment, Sequence[int]]], root: Path) -> None:
+    """Like `write_tables`, with each experiment's own seeds."""
     rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _COLUMNS}
-    for name, experiment in experiments.items():
+    for name, (experiment, seeds) in experiments.items():
         for table, row in _score_experiment(experiment, seeds, root / "chemistry" / name):
             rows[table].append({"experiment": name} | row)
     for table, columns in _COLUMNS.items():
@@ -120,12 +126,9 @@ def _score(paths: pd.DataFrame, target: Target, tolerance: float, env: Chemistry
 
 
 def _read(experiment: ChemistryExperiment, seeds: Sequence[int], folder: Path, name: str) -> pd.DataFrame:
-    frames = []
-    for seed in seeds:
-        file = folder / f"seed{seed}" / f"{name}.parquet"
-        if read_metadata(file).get("config_hash") != run_hash(experiment, seed):
-            raise InputError(
-                f"{file}: was made with other settings; delete its folder, or choose another name"
-            )
-        frames.append(read_table(file).assign(seed=seed))
-    return pd.concat(frames, ignore_index=True)
+    files = {seed: folder / f"seed{seed}" / f"{name}.parquet" for seed in seeds}
+    for seed, file in files.items():
+        if stamp_of(file).config_hash != run_hash(experiment, seed):
+            raise InputError(f"{file}: was made with other settings; the workflow trains it again")
+    check_same_code(files.values())
+    return pd.concat([read_table(file).assign(seed=seed) for seed, file in files.items()], ignore_index=True)

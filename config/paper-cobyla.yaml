@@ -1,0 +1,5 @@
+# The paper's optimiser, on top of its protocol: --configfile config/paper.yaml config/paper-cobyla.yaml
+# A run on 8 qubits then takes weeks. docs/workflow.md has the cost.
+name: paper-cobyla
+environment:
+  optimiser: cobyla

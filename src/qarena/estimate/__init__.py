@@ -1,0 +1,1 @@
+"""What an experiment will cost, from short timed trials of its own jobs."""

@@ -1,0 +1,144 @@
+"""The cost of circuit searches.
+
+A learner's trial would need thousands of steps to reach its updates and its long circuits. So its circuits
+are priced by whole episodes of the random control, and its network by a trial that optimises no angle.
+"""
+
+import contextlib
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from qarena.agents.base import Agent
+from qarena.agents.ledger import BudgetSpent
+from qarena.config.agents import AGENTS, CONTROLS
+from qarena.config.run import RunSettings
+from qarena.errors import located
+from qarena.estimate.cost import Cost
+from qarena.experiment import Experiment, by_task
+from qarena.runs.search import load_task, make_agent, new_search
+from qarena.runs.warm import compile_learners, load_libraries
+from qarena.storage.checkpoint import state_bytes
+from qarena.tasks.task import Task
+
+_RUN_BYTES, _EPISODE_BYTES = 60_000, 30  # of a run's records and curves
+_AS_LATE_IN_TRAINING = {"learning_starts": 0, "exploration_fraction": 1e-9}
+
+
+class _Trial(NamedTuple):
+    step_seconds: float
+    episode_steps: float
+    checkpoint_bytes: int | None
+    policy_bytes: int
+
+
+def search_costs(settings: Experiment, seconds: float) -> Iterator[Cost]:
+    """The cost of each agent on each task and noise, from trials of at least `seconds` each."""
+    load_libraries()
+    compile_learners()
+    agents = dict.fromkeys(agent for _, _, agent, _ in settings.runs)
+    networks: dict[tuple, _Trial] = {}
+    for name, noise in settings.conditions:
+        with located(f"task {name}, noise {noise}"):
+            control = settings.run(name, noise, "random", settings.seeds[0])
+            task = load_task(control)
+            walk = functools.cache(functools.partial(_walk, control, task, seconds))
+            for agent in agents:
+                run = settings.run(name, noise, agent, settings.seeds[0])
+                if run.implementation == "random":
+                    yield _cost(settings, run, walk())
+                elif run.implementation in CONTROLS or run.implementation not in AGENTS:
+                    yield _cost(settings, run, _own_pace(run, task, settings.device, seconds))
+                else:
+                    shape = agent, task.qubits, task.max_gates, len(task.gates), task.settings.paper_layers
+                    if shape not in networks:
+                        networks[shape] = _network(run, settings.device, seconds)
+                    yield _learners_cost(settings, run, walk(), networks[shape])
+
+
+def _learners_cost(settings: Experiment, run: RunSettings, walk: _Trial, network: _Trial) -> Cost:
+    alone = _cost(settings, run, network._replace(episode_steps=walk.episode_steps))
+    circuits = _cost(settings, run, walk).core_seconds
+    return alone._replace(core_seconds=alone.core_seconds + circuits, network_seconds=alone.core_seconds)
+
+
+def _cost(settings: Experiment, run: RunSettings, trial: _Trial) -> Cost:
+    steps = min(run.steps or math.inf, (run.episodes or math.inf) * trial.episode_steps)
+    kept = trial.policy_bytes + (trial.checkpoint_bytes or 0) * settings.keep_checkpoints
+    return Cost(
+        f"{run.task}/{run.noise}",
+        run.agent,
+        jobs=len(settings.seeds),
+        core_seconds=steps * trial.step_seconds,
+        stored_bytes=_RUN_BYTES + _EPISODE_BYTES * steps / trial.episode_steps + kept,
+        limit_minutes=by_task(settings.cluster.minutes, run.task, run.noise),
+        cores=settings.cores(run.agent),
+        gpus=settings.gpus(run.agent),
+        checkpoint_bytes=trial.checkpoint_bytes,
+    )
+
+
+def _walk(run: RunSettings, task: Task, seconds: float) -> _Trial:
+    """Whole episodes, since a step costs more as its circuit grows."""
+    with _started(run, task, "cpu") as agent:
+        ledger = agent.search.ledger
+        while not (
+            ledger.seconds >= seconds and ledger.episodes and ledger.episodes[-1].total_steps == ledger.steps
+        ):
+            agent.advance()
+    return _measured(agent)
+
+
+def _own_pace(run: RunSettings, task: Task, device: str, seconds: float) -> _Trial:
+    with _started(run, task, device) as agent:
+        agent.search.ledger.time_budget = seconds
+        while not agent.search.finished:
+            agent.advance()
+    return _measured(agent)
+
+
+def _network(run: RunSettings, device: str, seconds: float) -> _Trial:
+    late = {key: value for key, value in _AS_LATE_IN_TRAINING.items() if key in run.agent_settings}
+    plain = {
+        "noise": "none",
+        "noise_settings": None,
+        "environment": run.environment.model_copy(update={"optimiser": "none"}),
+        "agent_settings": run.agent_settings | late | ({"epsilon_decay": None} if late else {}),
+    }
+    run, start = run.model_copy(update=plain), (0, 0.0)
+    with _started(run, load_task(run), device) as agent:
+        ledger = agent.search.ledger
+        agent.advance()  # the first update allocates the optimiser
+        first, deadline = (ledger.steps, ledger.cpu_seconds), ledger.seconds + seconds
+        while ledger.steps == first[0] or ledger.seconds < deadline:
+            agent.advance()
+            start = first  # unless a small budget has ended before
+    if replay := getattr(getattr(agent, "model", None), "replay_buffer", None):
+        replay.full = True  # a checkpoint holds only what is filled
+    return _measured(agent, *start)
+
+
+@contextlib.contextmanager
+def _started(run: RunSettings, task: Task, device: str) -> Iterator[Agent]:
+    """The run's agent, with the run's budget. The block ends early if that is spent."""
+    search = new_search(task, seed=run.seed, device=device, steps=run.steps, episodes=run.episodes)
+    with contextlib.closing(make_agent(run.implementation, search, run.agent_settings)) as agent:
+        search.ledger.start_clock()
+        with threadpool_limits(1), contextlib.suppress(BudgetSpent):
+            yield agent
+        search.ledger.stop_clock()
+
+
+def _measured(agent: Agent, steps_before: int = 0, seconds_before: float = 0.0) -> _Trial:
+    ledger = agent.search.ledger
+    lengths = [episode.steps for episode in ledger.episodes] or [agent.search.task.max_gates]
+    state: Any = agent.state()
+    return _Trial(
+        step_seconds=(ledger.cpu_seconds - seconds_before) / max(1, ledger.steps - steps_before),
+        episode_steps=max(1, sum(lengths) / len(lengths)),
+        checkpoint_bytes=None if state is None else state_bytes(state),
+        policy_bytes=state_bytes(agent.policy_state()),
+    )

@@ -1,0 +1,59 @@
+import itertools
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from qarena.cli import app
+from qarena.estimate.cost import Cost, cost_table, outlasting
+from qarena.estimate.search import search_costs
+from qarena.experiment import Experiment
+
+
+def test_costs_add_up_and_a_job_past_its_limit_is_named():
+    costs = [
+        Cost(
+            "h2/none", "a3c", 5, 6 * 3600, 2e6, limit_minutes=50, cores=3, gpus=1, checkpoint_bytes=4 * 10**8
+        ),
+        Cost("h2/none", "mine", 2, 3600, 1e6, limit_minutes=50),
+        Cost("qcb", "a shard", 4, 900, 1e6, limit_minutes=20),
+    ]
+    costs[0] = costs[0]._replace(network_seconds=3600)
+    assert cost_table(costs).to_numpy().tolist() == [
+        ["h2/none", 7, 32, 5, 10, 12, 2, 400],
+        ["qcb", 4, 1, 0, 0, 4, 0.25, 0],
+        ["total", 11, 33, 5, 10, 16, 2, 400],
+    ]
+    resuming, lost = outlasting(costs)
+    assert re.fullmatch(r"h2/none \(a3c\) .* 120 minutes, .* 50: it goes on through up to 3 jobs.", resuming)
+    assert "mine" in lost
+    assert "cannot finish" in lost
+
+
+def test_a_trial_is_scaled_to_the_budget(config_of, monkeypatch):
+    """On a clock by which a step takes a millisecond, in a learner's circuit and again in its network."""
+    monkeypatch.setattr("qarena.agents.ledger.Ledger.cpu_seconds", property(lambda self: self.steps / 1000))
+    config = config_of(tasks=["ghz3"], agents=["ddqn", "random", "anneal"], steps=50_000, seeds=[0, 1, 2])
+    learner, control, annealer = search_costs(Experiment.parse(config), 0.01)
+    assert [cost.core_seconds for cost in (learner, control, annealer)] == pytest.approx([100, 50, 50])
+    assert learner.network_seconds == pytest.approx(50)
+    assert [(cost.jobs, cost.gpus) for cost in (learner, control)] == [(3, 1), (3, 0)]
+    assert learner.checkpoint_bytes > learner.stored_bytes > control.stored_bytes
+
+    (control,) = search_costs(Experiment.parse(config | {"agents": ["random"], "episodes": 100}), 0.01)
+    assert 0.2 <= control.core_seconds <= 1.2  # an episode of ghz3 has 2 to 12 steps
+
+
+def test_the_command_prices_every_suite_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.yaml").write_text(
+        "{tasks: [ghz3], agents: [random], steps: 1000000000000, qcb: {algorithms: [clifford]}, "
+        "llm: {tasks: [clifford]}}"
+    )
+    result = CliRunner().invoke(
+        app, ["estimate", "--seconds=0.01", "--configfile", "smoke.yaml", "mine.yaml"]
+    )
+    rows = re.findall(r"^ (\S+) +(\d+) ", result.stdout, re.MULTILINE)
+    assert rows == [*zip(["ghz3/none", "chemistry", "qcb", "llm"], itertools.repeat("1")), ("total", "4")]
+    assert "ghz3/none (random) takes up to" in result.stdout
+    assert [file.name for file in tmp_path.iterdir()] == ["mine.yaml"]

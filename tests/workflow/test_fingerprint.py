@@ -1,0 +1,107 @@
+"""Which edits change a hash of code."""
+
+import importlib
+import itertools
+import sys
+from pathlib import Path
+
+import pytest
+from searching import search, settings_of
+
+import qarena
+from qarena.config.agents import agent_path
+from qarena.config.run import SEARCH_CODE, unused_readers
+from qarena.fingerprint import WITHOUT_EFFECT, code_hash, reached_code
+from qarena.runs.records import read_settings
+from qarena.tasks import molecules
+
+_names = (f"module{number}" for number in itertools.count())
+
+
+@pytest.fixture
+def hashed(tmp_path, monkeypatch):
+    def of(text):
+        (tmp_path / f"{(name := next(_names))}.py").write_text(text)
+        monkeypatch.syspath_prepend(tmp_path)
+        return code_hash(name)
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("raise ValueError('too few')", "raise ValueError(f'only {x} of ' + ', '.join(y))"),
+        ("return InputError('too few')", "return InputError('not enough')"),
+        ("logger.info('a')", "logger.warning('%s of b', x); print(x)"),
+        ("with located(f'task {x}'): y", "with located(f'the task {x}'): y"),
+        ("assert x, 'a'", "assert x"),
+        ("def g(x: int) -> int: return x", "def g(x: float): return x"),
+    ],
+)
+def test_wording_and_types_do_not_count(hashed, before, after):
+    assert hashed(f"def f():\n {before}") == hashed(f"def f():\n {after}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("return 1", "return 1.0"),
+        ("return 'H 0 0 1'", "return 'H 0 0 2'"),
+        ("return f'{x:.3f}'", "return f'{x:.4f}'"),
+        ("raise Failure('no_qasm', 'a b')", "raise Failure('time_limit', 'a b')"),
+        ("raise Return(x)", "raise Return(y)"),
+        ("raise KeyError('a b')", "raise ValueError('a b')"),
+        ("print(x)", "print(rng.random())"),
+        ("from math import sin as g; g(1)", "from math import cos as g; g(1)"),
+        ("import numpy as m; m.log(0)", "import math as m; m.log(0)"),
+        ("return x[1:]", "return x[:1]"),
+        ("if x:\n  y()\n  z()", "if x:\n  y()\n z()"),
+    ],
+)
+def test_what_can_change_a_number_counts(hashed, before, after):
+    assert hashed(f"def f():\n {before}") != hashed(f"def f():\n {after}")
+
+
+def test_a_runs_hash_follows_the_users_backend(tmp_path, monkeypatch):
+    run, hashes = settings_of("ghz3", "random", steps=1), []
+    monkeypatch.syspath_prepend(tmp_path)
+    for text in ("device = 1", "device = 1  # a remark", "device = 2"):
+        (tmp_path / f"{(name := next(_names))}.py").write_text(text)
+        importlib.invalidate_caches()
+        task = run.task_settings.model_copy(update={"backend": f"{name}:device"})
+        hashes.append(run.model_copy(update={"task_settings": task}).code_hash)
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "noise"),
+    [("h2", "ppo", "paper"), ("vqc3", "dqn-per", "none"), ("ising3", "grow", "none")],
+)
+def test_a_runs_hash_covers_every_function_that_it_calls(tmp_path, task, agent, noise):
+    package, called = Path(qarena.__file__).parent, set()
+
+    def note(frame, event, argument):
+        if event == "call":
+            inner = frame
+            while inner and inner.f_code.co_name not in ("load_task", "run_search", "<module>"):
+                inner = inner.f_back
+            if inner and inner.f_code.co_name != "<module>":
+                called.add((frame.f_code.co_filename, frame.f_code.co_qualname))
+
+    search(tmp_path / "first", task, agent, noise=noise, steps=1)  # imports and compiles
+    molecules._hamiltonian.cache_clear()
+    sys.setprofile(note)
+    try:
+        search(tmp_path, task, agent, noise=noise, steps=20)
+    finally:
+        sys.setprofile(None)
+    names = {
+        ".".join([*Path(file).relative_to(package.parent).with_suffix("").parts, name.partition(".")[0]])
+        for file, name in called
+        if Path(file).is_relative_to(package) and not name.startswith("<")
+    }
+    unused = unused_readers(read_settings(tmp_path / "summary.parquet").task_settings)
+    covered = reached_code(*SEARCH_CODE, ".".join(agent_path(agent)), without=unused)
+    assert "qarena.tasks.task.Task" in names
+    assert {name for name in names - covered.keys() if not name.startswith(WITHOUT_EFFECT)} == set()

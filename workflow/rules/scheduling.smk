@@ -1,0 +1,61 @@
+import subprocess
+
+from qarena.config.hardware import BACKEND_NOISE
+from qarena.gpus import share_gpus
+from qarena.job_server import start_server
+from qarena.preflight import check_before_training
+from qarena.scheduling import RUN_RULES, keep_replaced, rerun_outdated, retry_while_progressing
+
+
+def backend_has_changed(job):
+    if job.rule.name != "train" or job.wildcards.noise != BACKEND_NOISE:
+        return False
+    from qarena.runs.stored import met_other_noise
+
+    return met_other_noise(Path(job.output.summary))
+
+
+def check_own_parts():
+    if "search" in settings.suites and not settings.allow_missing:
+        try:
+            check_before_training(settings)
+        except QarenaError as error:
+            raise WorkflowError(f"error in the config: {error}") from None
+
+
+def limit_jobs_by_gpu():
+    try:
+        if count := share_gpus():
+            workflow.register_resource("gpu_slots", count * settings.cluster.jobs_per_gpu)
+    except QarenaError as error:
+        if settings.device == "cuda":
+            raise WorkflowError(f"device: cuda, and {error}") from None
+        logger.warning(f"The networks train on the CPU: {error}")
+
+
+def prepare_training():
+    """Compile once, so that parallel jobs do not all do so. On one machine, import once too."""
+    if sys.platform == "linux" and workflow.local_exec and not workflow.deployment_settings.deployment_method:
+        start_server()
+    elif "search" in settings.suites:
+        subprocess.run([sys.executable, "-m", "qarena.runs.warm"], check=False)
+
+
+def prepare(jobs):
+    check_own_parts()
+    if not workflow.local_exec:
+        retry_while_progressing(workflow)
+    elif any(job.resources.get("gpu") for job in jobs):
+        limit_jobs_by_gpu()
+    if notice := keep_replaced(jobs, Path(RESULTS)):
+        logger.warning(notice)
+    if any(job.rule.name in RUN_RULES for job in jobs):
+        prepare_training()
+
+
+rerun_outdated(backend_has_changed)
+
+
+onstart:
+    if not workflow.touch:
+        prepare(list(workflow.dag.needrun_jobs()))
