@@ -27,7 +27,14 @@ from qarena.config.memory import check_fit_anywhere
 from qarena.config.qcb import QcbSettings
 from qarena.config.ranking import RankingSettings
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.config.tasks import LARGE_TASKS, TASKS, ObjectiveName, TaskSettings, built_in_task
+from qarena.config.tasks import (
+    BUILT_IN_TASKS,
+    GROWABLE_KINDS,
+    TASKS,
+    ObjectiveName,
+    TaskSettings,
+    built_in_task,
+)
 from qarena.config.variants import Variant, variants_of
 from qarena.device import Device
 from qarena.errors import InputError, located, unknown
@@ -147,11 +154,23 @@ class Experiment(Settings):
     @cached_property
     def runs(self) -> list[RunKey]:
         agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
+        tasks = {agent: [t for t in self.tasks if self._serves(agent, t)] or self.tasks for agent in agents}
         return [
             (task, noise, agent, seed)
             for task, noise in self.conditions
             for agent, seed in itertools.product(agents, self.seeds)
+            if task in tasks[agent]
         ]
+
+    def _serves(self, agent: str, task: str) -> bool:
+        """A control is left out where it does not apply. If that is everywhere, it stays, to be refused."""
+        settings = self.task(task)
+        match self.variants[agent].base:
+            case "grow":
+                return settings.kind in GROWABLE_KINDS
+            case "greedy":
+                return settings.growth is not None
+        return True
 
     @cached_property
     def variants(self) -> dict[str, Variant]:
@@ -176,7 +195,7 @@ class Experiment(Settings):
     def task(self, name: str) -> TaskSettings:
         if name not in self._tasks:
             if not built_in_task(name) and name not in self.task_settings:
-                raise unknown("task", name, {**TASKS, **LARGE_TASKS, **self.task_settings})
+                raise unknown("task", name, {**BUILT_IN_TASKS, **self.task_settings})
             values = (
                 {"objective": self.objective} | (built_in_task(name) or {}) | self.task_settings.get(name, {})
             )
@@ -245,7 +264,7 @@ class Experiment(Settings):
         return self
 
     def _check_by_task(self) -> None:
-        tasks = [*TASKS, *LARGE_TASKS, *self.task_settings, *self.tasks, ANY]
+        tasks = [*BUILT_IN_TASKS, *self.task_settings, *self.tasks, ANY]
         pairs = [
             f"{task}/{noise}"
             for task in tasks

@@ -16,7 +16,7 @@ WITHOUT_EFFECT = (
     "qarena.config.agents.AGENTS",
     "qarena.config.chemistry.BUILT_IN",
     "qarena.config.hardware.NOISE_MODELS",
-    "qarena.config.tasks.LARGE_TASKS",
+    "qarena.config.tasks.BUILT_IN_TASKS",
     "qarena.config.tasks.TASKS",
     # Refusals.
     "qarena.config.base",

@@ -30,7 +30,7 @@ def test_each_agent_trains_on_a_family_and_is_tested_on_others(agent, tmp_path):
     summary, _, qasm = records(tmp_path)
     assert tests["steps"].to_dict() == {"h4": 60, "h2": 60}
     assert (summary["cx"], qasm) == (tests["cx"]["h4"], tests["qasm"]["h4"])
-    assert summary["steps"] == (0 if agent == "grow" else 200)
+    assert summary["steps"] == (200 if agent in LEARNERS else 0)
     for name, row in tests.iterrows():
         energy = Statevector(qasm3.loads(row["qasm"])).expectation_value(make_task(name).operator)
         assert energy == pytest.approx(row["cost"], abs=1e-9)
@@ -53,18 +53,20 @@ def test_ppo_learns_what_serves_on_a_problem_that_it_never_saw(tmp_path):
     assert after < 0.7 * before
 
 
-@pytest.mark.parametrize("agent", ["greedy", "a2c"])
-def test_a_resumed_run_ends_as_one_left_alone(agent, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("agent", "growth"), [("greedy", {"test": ["h2"], "test_steps": 60}), ("a2c", FAMILY)]
+)
+def test_a_resumed_run_ends_as_one_left_alone(agent, growth, tmp_path, monkeypatch):
     def stop(ledger):
         if ledger.steps > 100:
             raise Interrupted("stopped")
 
     monkeypatch.setattr("qarena.runs.search.REPORT_SECONDS", 0)
-    train(tmp_path / "alone", agent)
+    train(tmp_path / "alone", agent, growth=growth)
     with pytest.raises(Interrupted):
-        train(tmp_path / "resumed", agent, report=stop)
+        train(tmp_path / "resumed", agent, growth=growth, report=stop)
     assert (tmp_path / "resumed/checkpoint.npz").exists()
-    train(tmp_path / "resumed", agent)
+    train(tmp_path / "resumed", agent, growth=growth)
     assert records(tmp_path / "resumed") == records(tmp_path / "alone")
 
 

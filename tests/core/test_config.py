@@ -8,6 +8,7 @@ from qarena.config.environment import CurriculumSettings, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
+from qarena.preflight import check_before_training
 from qarena.experiment import Experiment
 from qarena.storage.yaml import read_yaml
 
@@ -24,11 +25,19 @@ def test_a_resolved_config_gives_the_same_runs_again(config_of, name):
 
 def test_the_default_gives_every_agent_the_same_budget_on_the_papers_small_tasks(config_of):
     experiment = Experiment.parse(config_of())
-    assert experiment.agents == [
-        agent for agent in AGENTS if agent != "grow"
-    ]  # it does not serve these tasks
+    assert experiment.agents == [agent for agent in AGENTS if agent not in ("grow", "greedy")]
     assert experiment.conditions == [(t, "none") for t in ("ghz3", "vqsd2", "vqc3", "h2")] + [("h2", "paper")]
     assert len({(*run[:2], experiment.run(*run).steps) for run in experiment.runs}) == 5
+
+
+def test_a_control_runs_only_where_it_applies(config_of):
+    config = config_of(agents=["random", "grow", "greedy"], tasks=["vqc3", "h2", "growth"], seeds=[0])
+    tasks = {agent: set() for agent in config["agents"]}
+    for task, _, agent, _ in Experiment.parse(config).runs:
+        tasks[agent].add(task)
+    assert tasks == {"random": {"vqc3", "h2", "growth"}, "grow": {"h2", "growth"}, "greedy": {"growth"}}
+    with pytest.raises(InputError, match="task vqc3: growing does not apply"):
+        check_before_training(Experiment.parse(config | {"tasks": ["vqc3"]}))
 
 
 def test_the_most_specific_budget_wins(config_of):

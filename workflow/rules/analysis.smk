@@ -1,4 +1,4 @@
-RUN_TABLES = ["runs", "missing"]
+RUN_TABLES = ["runs", "missing", "unseen", "transfer"]
 RANKING_TABLES = [
     "ranking",
     "winners",

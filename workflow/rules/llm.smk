@@ -111,7 +111,11 @@ rule llm_finetune:
     params:
         job=lambda wildcards: llm_job(wildcards.model, wildcards.algorithm),
         adapter=lambda wildcards: f"{LLM}/adapters/{wildcards.model}/{wildcards.algorithm}",
-        progress=expand(f"{LLM}/adapters/{{model}}/{{algorithm}}/{{file}}", file=["checkpoint.npz", "journal.jsonl"], allow_missing=True),
+        progress=expand(
+            f"{LLM}/adapters/{{model}}/{{algorithm}}/{{file}}",
+            file=["checkpoint.npz", "journal.jsonl"],
+            allow_missing=True,
+        ),
         allow_unconfined=settings.llm.allow_unconfined,
         code=script_hash("llm_finetune.py", SANDBOX_CODE),
     script:

@@ -17,6 +17,8 @@ class Agent(ABC):
     """What `agent_settings` may hold for a user's agent."""
     plays_episodes: ClassVar[bool] = True
     """If false, it has no policy to train on other problems, and searches each test anew."""
+    learns: ClassVar[bool] = True
+    """If false, a held-out task spends no steps on its training."""
 
     def __init__(self, search: Search, settings: Any) -> None:
         self.search = search

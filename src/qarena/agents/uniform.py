@@ -9,6 +9,8 @@ from qarena.agents.search import Search
 
 
 class RandomAgent(Agent):
+    learns = False
+
     def __init__(self, search: Search, settings: Any) -> None:
         super().__init__(search, settings)
         self.env = search.make_env(observation="cells")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 from typer import Option
 
 from qarena.config.agents import check_agent
@@ -15,7 +14,7 @@ from qarena.config.run import RunSettings, full_agent_settings
 from qarena.device import DEVICES
 from qarena.errors import InputError, unknown
 from qarena.jobs import import_from_here
-from qarena.storage.text import read_text
+from qarena.storage.yaml import read_yaml
 
 app = typer.Typer()
 
@@ -83,7 +82,8 @@ def search(
         str | None, _option("Its qubits, like 4,5,6,7, or auto. By default the first.", "Hardware")
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="A budget in seconds. The search ends when either budget is spent.")
+        float | None,
+        Option(help="The search's budget in seconds. Pruning and baselines get half as much again."),
     ] = None,
     objective: Annotated[
         str | None, Option(help="What to minimise: gates (the default), cx or depth.")
@@ -190,8 +190,4 @@ def _noise(noise: str) -> tuple[str, NoiseSettings | None]:
         return noise, NOISE_MODELS.get(noise)
     if not Path(noise).suffix:
         raise unknown("noise", noise, [*NOISE_MODELS, BACKEND_NOISE])
-    try:
-        values = yaml.safe_load(read_text(noise, max_bytes=2**20))
-    except yaml.YAMLError as error:
-        raise InputError(f"{noise}: is not YAML ({' '.join(str(error).split())})") from None
-    return Path(noise).stem, NoiseSettings.parse(values, where=noise)
+    return Path(noise).stem, NoiseSettings.parse(read_yaml(noise), where=noise)

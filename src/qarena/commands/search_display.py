@@ -1,23 +1,33 @@
 """The terminal's side of `qarena search`: the problem, the progress and the outcome."""
 
 import logging
+import time
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from qarena.agents.ledger import Ledger
+from qarena.baselines.watch import Watch
 from qarena.commands.progress_display import phase, search_progress
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.envs.growth.space import check_growable
-from qarena.runs.budgets import default_steps, step_budget
+from qarena.objectives import Size
+from qarena.runs.budgets import BASELINE_SECONDS, default_steps, seconds_after, step_budget
 from qarena.runs.checkpointer import Interrupted
 from qarena.runs.choice import check_reward_applies, default_agent, is_grown
-from qarena.runs.folder import PRUNED_NAME, default_folder, prepare, write_pruned, write_unfinished
+from qarena.runs.folder import (
+    PRUNED_NAME,
+    PRUNED_NATIVE_NAME,
+    default_folder,
+    prepare,
+    write_pruned,
+    write_unfinished,
+)
 from qarena.runs.progress import best_so_far
-from qarena.runs.records import NATIVE_NAME, describe, native_qasm
+from qarena.runs.records import NATIVE_NAME, describe
 from qarena.runs.search import load_task, run_search
-from qarena.storage.atomic import write_text
 from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
 
@@ -55,29 +65,45 @@ def perform(
 
     best = _search(run, task, folder, device, checkpoint_seconds).best
     assert best is not None
-    found, file = {run.agent: best}, folder / "best.qasm"
-    if shorter := write_pruned(folder, task, best, prune=pruned and not is_grown(task, run.agent)):
+    found, file, native = {run.agent: best}, folder / "best.qasm", folder / NATIVE_NAME
+    with phase("Pruning") as say:
+        watch = Watch(seconds_after(run.seconds), say)
+        prune = pruned and not is_grown(task, run.agent)
+        with watch.part("", 0.5 if compared else 1):
+            shorter = write_pruned(folder, task, best, prune=prune, watch=watch)
+    if shorter:
         found[f"{run.agent} + pruning"] = best = shorter
-        file = folder / PRUNED_NAME
+        file, native = folder / PRUNED_NAME, folder / PRUNED_NATIVE_NAME
+    if watch.interruptions:
+        print("Pruning was cut short by --seconds.")
     if len(best.circuit) <= MOST_GATES_TO_DRAW:
         print(best.circuit.to_qiskit().draw("text", fold=110), flush=True)
 
+    rows = [{"method": name} | describe(evaluation, task) for name, evaluation in found.items()]
     if compared:
-        from qarena.baselines.methods import baselines
-
-        found |= {name: task.score(circuit) for name, circuit in baselines(task).items()}
-    table = pd.DataFrame(
-        [{"method": name} | describe(evaluation, task) for name, evaluation in found.items()]
-    )
-    table["cost"] = table["cost"].map("{:.8f}".format)
-    show_table(table if task.noisy else table.drop(columns="noiseless_error"))
+        rows += _baselines(task, watch.deadline - time.monotonic() if run.seconds else BASELINE_SECONDS)
+    _show(pd.DataFrame(rows), task)
     if best.error > task.threshold:
         print(f"No circuit reached the threshold of {task.threshold:g}. More --steps may help.")
     print(f"Circuit: {file}")
-    if (folder / NATIVE_NAME).exists():
-        if shorter:
-            write_text(folder / NATIVE_NAME, native_qasm(task, best.circuit) or "")
-        print(f"In the backend's gates, on its qubits: {folder / NATIVE_NAME}")
+    if native.exists():
+        print(f"In the backend's gates, on its qubits: {native}")
+
+
+def _baselines(task: Task, seconds: float) -> list[dict[Any, Any]]:
+    from qarena.runs.comparison import compare
+
+    with phase("The baselines") as say:
+        return compare(task, watch=Watch(seconds, say)).drop(columns="qasm").to_dict("records")
+
+
+def _show(table: pd.DataFrame, task: Task) -> None:
+    notes = table.reindex(columns=["method", "note"]).replace("", None).dropna()
+    table = table.dropna(subset="cost").drop(columns="note", errors="ignore")
+    table = table.astype(dict.fromkeys(Size._fields, int)).assign(cost=table["cost"].map("{:.8f}".format))
+    show_table(table if task.noisy else table.drop(columns="noiseless_error"))
+    for method, note in notes.to_numpy():
+        print(f"{method}: {note}")
 
 
 def description(run: RunSettings, task: Task) -> str:

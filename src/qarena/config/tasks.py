@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from qarena.config.base import Settings
+from qarena.config.families import MOLECULES
 from qarena.errors import InputError
 from qarena.gates import GateDefinition, definitions_of, resolve_gate
 from qarena.objectives import check_objective
@@ -28,6 +29,7 @@ Kind = Literal[
 FILE_KINDS = ("molecule", "fcidump", "operator", "state", "density-matrix", "classifier")
 LATTICES = get_args(Lattice)
 ELECTRONIC_KINDS = ("molecule", "fcidump")
+GROWABLE_KINDS = (*ELECTRONIC_KINDS, *LATTICES, "operator", "maxcut", "linear-system", "state", "ghz")
 
 MOLECULE_KEYS = {
     "geometry",
@@ -283,10 +285,13 @@ LARGE_TASKS = {
     "n2-20": _large(_N2),
 }
 """Of 12 qubits and more, where circuits are grown."""
+GROWTH_TASKS = {"growth": TASKS["h4"] | {"objective": "cx", "threshold": 1.59e-3, "growth": MOLECULES}}
+"""Agents train on a family, and are then tested on the task and on other problems."""
+BUILT_IN_TASKS = TASKS | LARGE_TASKS | GROWTH_TASKS
 
 
 def built_in_task(name: str) -> dict[str, Any] | None:
     """The settings of a listed task, or of a lattice model named with its qubits, such as `ising12`."""
     if lattice := re.fullmatch(rf"({'|'.join(LATTICES)})([1-9][0-9]{{0,3}})", name):
         return {"kind": lattice[1], "qubits": int(lattice[2])}
-    return TASKS.get(name) or LARGE_TASKS.get(name)
+    return BUILT_IN_TASKS.get(name)

@@ -12,11 +12,12 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from qarena.agents.base import Agent
 from qarena.agents.ledger import Ledger
 from qarena.baselines.pruning import shorter
+from qarena.baselines.watch import Watch
 from qarena.config.agents import check_agent
 from qarena.config.base import Settings
 from qarena.device import Device
 from qarena.errors import InputError
-from qarena.runs.budgets import step_budget
+from qarena.runs.budgets import seconds_after, step_budget
 from qarena.runs.checkpointer import Checkpointer, Interrupted
 from qarena.runs.choice import check_reward_applies, default_agent, is_grown, orbitals_for
 from qarena.runs.held_out import run_tests, unseen_tasks
@@ -81,7 +82,8 @@ def search(
             run_tests(searcher, "", {}, signals.check_patience)
             may_prune = prune and not is_grown(task, agent)
     assert ledger.best is not None
-    best = (may_prune and shorter(task, ledger.best.circuit)) or ledger.best
+    watch = Watch(seconds_after(given.seconds))
+    best = (may_prune and shorter(task, ledger.best.circuit, watch=watch)) or ledger.best
     result = SearchResult(task, best, steps=ledger.steps)
     warn_of_wrong_state(result.success, result.metrics)
     return result

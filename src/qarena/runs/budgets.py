@@ -2,6 +2,10 @@
 
 from qarena.tasks.task import Task
 
+BASELINE_SECONDS = 60.0
+"""What the command gives the baselines, if its search has no budget in seconds."""
+_FEWEST_SECONDS = 3.0
+
 
 def default_steps(task: Task, agent: str) -> int:
     """About a minute's work, or less on a small task."""
@@ -17,3 +21,8 @@ def default_steps(task: Task, agent: str) -> int:
 def step_budget(task: Task, agent: str, steps: int | None, seconds: float | None) -> int | None:
     """A budget in seconds alone leaves the steps open."""
     return steps or (None if seconds else default_steps(task, agent))
+
+
+def seconds_after(seconds: float | None) -> float | None:
+    """What pruning and the baselines may take together, after a search with this budget."""
+    return seconds and max(seconds / 2, _FEWEST_SECONDS)

@@ -12,6 +12,7 @@ from qarena.baselines.pruning import prune
 from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
 from qarena.runs.baseline_pruning import pruned_baseline
+from qarena.runs.choice import is_grown
 from qarena.runs.records import describe, read_circuit, read_settings
 from qarena.runs.search import load_task
 from qarena.simulation.gates import Circuit
@@ -61,8 +62,8 @@ def pruned_table(best: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str,
             "gates_before": run.gates,
         }
         circuit = read_circuit(summary)
-        is_trimmed = getattr(run, "base", run.agent) == "grow"  # it does so itself, and far faster
-        rows.append(key | circuit_row(task, circuit if is_trimmed else prune(task, circuit).circuit))
+        is_final = is_grown(task, getattr(run, "base", run.agent))
+        rows.append(key | circuit_row(task, circuit if is_final else prune(task, circuit).circuit))
     return pd.DataFrame(rows)
 
 

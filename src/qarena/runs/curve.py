@@ -44,7 +44,8 @@ class CurveResult:
         self.gates, self.cx, self.depth = points[0].gates, points[0].cx, points[0].depth
 
     def __repr__(self) -> str:
-        return f"CurveResult(success={self.success}, points={len(self.points)}, gates={self.gates}, cx={self.cx})"
+        size = f"gates={self.gates}, cx={self.cx}"
+        return f"CurveResult(success={self.success}, points={len(self.points)}, {size})"
 
     @property
     def ansatz(self) -> QuantumCircuit:

@@ -10,10 +10,11 @@ import tempfile
 from pathlib import Path
 
 from qarena.baselines.pruning import shorter
+from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
-from qarena.runs.records import RUN_FILES, read_settings, write_circuit
+from qarena.runs.records import RUN_FILES, native_qasm, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
 from qarena.stamps import Stamp, run_stamp, stamp_of
 from qarena.storage.atomic import atomic_path, write_text
@@ -22,9 +23,9 @@ from qarena.storage.lock import claimed
 from qarena.storage.parquet import read_table
 from qarena.tasks.task import Evaluation, Task
 
-PRUNED_NAME = "pruned.qasm"
+PRUNED_NAME, PRUNED_NATIVE_NAME = "pruned.qasm", "pruned-native.qasm"
 _VERSION_1_STEPS = 200_000  # on the tasks that `grow` has taken over
-_FILES = (*RUN_FILES, PRUNED_NAME)
+_FILES = (*RUN_FILES, PRUNED_NAME, PRUNED_NATIVE_NAME)
 
 _HELD = contextlib.ExitStack()
 atexit.register(_HELD.close)
@@ -84,12 +85,17 @@ def write_unfinished(folder: Path, task: Task, best: Evaluation) -> Path:
     return folder / "best.qasm"
 
 
-def write_pruned(folder: Path, task: Task, best: Evaluation, *, prune: bool) -> Evaluation | None:
+def write_pruned(
+    folder: Path, task: Task, best: Evaluation, *, prune: bool, watch: Watch | None = None
+) -> Evaluation | None:
     """Prune the run's circuit, and write the result if it is shorter."""
-    (folder / PRUNED_NAME).unlink(missing_ok=True)  # it would be an earlier run's
-    pruned = shorter(task, best.circuit) if prune else None
+    for name in (PRUNED_NAME, PRUNED_NATIVE_NAME):
+        (folder / name).unlink(missing_ok=True)  # it would be an earlier run's
+    pruned = shorter(task, best.circuit, watch=watch) if prune else None
     if pruned is not None:
         write_text(folder / PRUNED_NAME, pruned.circuit.to_qasm())
+        if native := native_qasm(task, pruned.circuit):
+            write_text(folder / PRUNED_NATIVE_NAME, native)
     return pruned
 
 

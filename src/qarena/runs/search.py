@@ -164,7 +164,8 @@ def spend_budget(
     if type(agent).state is Agent.state or checkpointer.path is None:
         checkpointer.stop_waiting()
     overtime, longest, to_keep, idle_calls = Overtime(ledger), 0.0, keep_checkpoint, 0
-    can_train = agent.plays_episodes or not ledger.held_out
+    # A user's subclass of a control may learn.
+    can_train = not ledger.held_out or (agent.plays_episodes and (agent.learns or _is_own(type(agent))))
     with threadpool_limits(1), contextlib.suppress(BudgetSpent):
         while can_train and (progress := ledger.progress) < 1:
             # The budget may end within a call, where no state is whole, so one is kept from just before.

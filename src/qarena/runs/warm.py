@@ -27,6 +27,16 @@ def compile_learners() -> None:
     search("ghz3", agent="dqn", steps=20, device="cpu", agent_settings={"learning_starts": 0})
 
 
+def compile_baselines() -> None:
+    """The same for the baselines, whose time limit would otherwise go on compiling."""
+    from qarena.runs.comparison import compare
+    from qarena.tasks.loading import make_task
+
+    compare(make_task("h2"))
+    compare(make_task("maxcut8", qubits=4))
+
+
 if __name__ == "__main__":
     load_libraries()
     compile_learners()
+    compile_baselines()

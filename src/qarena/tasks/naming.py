@@ -8,13 +8,12 @@ from qarena.chemistry.active_space import choose_orbitals
 from qarena.chemistry.molecule import Molecule
 from qarena.chemistry.xyz import read_geometry
 from qarena.config.tasks import (
+    BUILT_IN_TASKS,
     ELECTRONIC_KINDS,
     FILE_KINDS,
     HARTREE_FOCK,
-    LARGE_TASKS,
     LATTICES,
     MOLECULE_KEYS,
-    TASKS,
     TaskSettings,
     built_in_task,
 )
@@ -42,7 +41,7 @@ def task_settings(task: str, overrides: dict[str, Any]) -> TaskSettings:
         return checked({"geometry": task} | overrides)
     if re.search(r"[./\\]", task) or (len(task) < 256 and Path(task).is_file()):
         return checked({"file": task} | overrides)
-    raise unknown("task", task, [*TASKS, *LARGE_TASKS, *(f"{lattice}8" for lattice in LATTICES)])
+    raise unknown("task", task, [*BUILT_IN_TASKS, *(f"{lattice}8" for lattice in LATTICES)])
 
 
 def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:

@@ -16,7 +16,7 @@ from qarena.config.ranking import LEAST_FIDELITY
 
 
 def section(root: Path) -> Section:
-    parts = (_findings, _ranking, _learning, _circuits, _paper_tables)
+    parts = (_findings, _ranking, _transfer, _learning, _circuits, _paper_tables)
     return Section("Circuit search", [block for part in parts for block in part(root)])
 
 
@@ -25,8 +25,8 @@ def _findings(root: Path) -> Iterator[Block]:
     yield Paragraph(
         "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
         "its shortest under the task's threshold, or its most accurate if none is. The controls do not "
-        "learn: random picks legal gates uniformly, anneal edits whole gate lists, and grow follows "
-        "gradients."
+        "learn: random picks legal gates uniformly, anneal edits whole gate lists, grow follows gradients, "
+        "and greedy takes the growth move that promises most for its cost."
     )
     if len(missing):
         yield Paragraph(
@@ -41,7 +41,7 @@ def _findings(root: Path) -> Iterator[Block]:
         yield Table(
             wrong.filter([*KEY, "seed", "error", "fidelity", "spin_squared", "electrons"]), "Those runs."
         )
-    controls = [name for name in CONTROLS if name != "grow" or name in set(runs["agent"])]
+    controls = [name for name in CONTROLS if name in ("random", "anneal", *runs["agent"])]
     yield Paragraph(findings.on_seeds(runs, winners), notice=not winners["separated"].all())
     yield Paragraph(findings.on_winning_everywhere(winners))
     yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in controls))
@@ -99,6 +99,21 @@ def _ranking(root: Path) -> Iterator[Block]:
     yield _figure(
         root, "pairwise", "The chance that one agent's run has a better score at threshold than another's."
     )
+
+
+def _transfer(root: Path) -> Iterator[Block]:
+    if (root / "tables/transfer.parquet").exists() and len(transfer := table(root, "transfer")):
+        yield Heading("Growth on unseen problems")
+        yield Table(
+            transfer,
+            "Each final policy gets the same number of optimised circuits on each problem. Solved is its "
+            "share of successes. Size is the geometric mean of the objective, over the problems that it and "
+            "the reference always solve. The reference is the best greedy rule, and the ratio to its size "
+            "has Welch's 95% interval over seeds, for these problems.",
+        )
+        yield _folded(
+            root, "unseen", "Each run on each problem", "The shortest circuit within the threshold."
+        )
 
 
 def _learning(root: Path) -> Iterator[Block]:

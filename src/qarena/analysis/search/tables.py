@@ -9,6 +9,7 @@ from qarena.analysis.search import comparisons, summaries
 from qarena.analysis.search.collect import collect, upgraded
 from qarena.analysis.search.quoted import quoted_table
 from qarena.analysis.search.ranking import ranking_table, weights_table
+from qarena.analysis.search.transfer import transfer_table, unseen_table
 from qarena.config.ranking import RankingSettings
 from qarena.objectives import Size
 from qarena.storage.export import export_table
@@ -24,7 +25,8 @@ def write_runs(
 def write_collected(root: Path, runs: pd.DataFrame, curves: pd.DataFrame, missing: pd.DataFrame) -> None:
     """Write what `collect` returns."""
     write_table(curves, root / "tables/curves.parquet")
-    _export(root, runs=runs, missing=missing)
+    unseen = unseen_table(runs, root)
+    _export(root, runs=runs, missing=missing, unseen=unseen, transfer=transfer_table(unseen, runs))
 
 
 def write_rankings(root: Path, settings: RankingSettings) -> None:

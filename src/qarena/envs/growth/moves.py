@@ -112,7 +112,7 @@ def moved(sprout: Sprout, moves: Iterable[Move]) -> Sprout:
     gates, parameters, old, error = sprout
     for move in sorted(moves, key=lambda move: -move.position):
         slot = np.count_nonzero(gates[: move.position, 0] != CX)
-        gates, parameters = with_move(gates, move), _with_zero(parameters, slot)
+        gates, parameters = with_move(gates, move), _with_zero(parameters, int(slot))
         new = np.zeros((*parameters.shape, parameters.shape[-1]))
         parts = (slice(slot), slice(slot)), (slice(slot + 1, None), slice(slot, None))
         for (rows, old_rows), (columns, old_columns) in itertools.product(parts, repeat=2):

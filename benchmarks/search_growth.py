@@ -1,0 +1,101 @@
+"""`grow`'s fewest CX on one core: the large tasks, and molecules on which nothing was tuned.
+
+Each search is kept in build/growth/, so an interrupted benchmark goes on. Several may run at once.
+"""
+
+import contextlib
+import json
+import resource
+import sys
+import time
+
+import pandas as pd
+from measure import ROOT, cost_of
+from threadpoolctl import threadpool_limits
+
+from qarena.agents.ledger import Improvement
+from qarena.fingerprint import code_hash
+from qarena.runs.records import describe
+from qarena.runs.search import make_agent, new_search
+from qarena.storage.atomic import write_text
+from qarena.tasks.loading import make_task
+
+KEPT = ROOT / "build" / "growth" / code_hash("qarena.agents.grow.GrowAgent")
+LISTED = {
+    "h4": 60,
+    "lih12": 60,
+    "beh2-14": 60,
+    "beh2-14-stretched": 60,
+    "h2o14": 60,
+    "h6": 300,
+    "n2-16": 300,
+}
+"""With the CPU seconds of a search, which include building its problem."""
+UNLISTED = {
+    "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},
+    "CH2": {"task": "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", "spin": 2, "frozen_core": False},
+    "NH3": {"task": "N 0 0 0; H 0 0.9377 -0.3816; H 0.8121 -0.46885 -0.3816; H -0.8121 -0.46885 -0.3816"},
+    "Li2": {"task": "Li 0 0 0; Li 0 0 3.2"},
+    "MgH2": {"task": "H 0 0 -1.7; Mg 0 0 0; H 0 0 1.7"},
+}
+SEARCHES = [
+    *((name, seed) for seed in range(5) for name in LISTED),
+    ("n2-20", 0),
+    *((name, 0) for name in UNLISTED),
+]
+
+
+def task_of(name):
+    options = (
+        UNLISTED[name] | {"symmetry": True, "threshold": 1.59e-3} if name in UNLISTED else {"task": name}
+    )
+    return make_task(**options, objective="cx")
+
+
+def search(name, seed):
+    """A search is a function of its seed and steps, so `qarena search --steps` repeats it."""
+    seconds, start = LISTED.get(name, 60 if name in UNLISTED else 300), time.process_time()
+    task = task_of(name)
+    run = new_search(task, seed=seed, device="cpu", steps=10**12)
+    with contextlib.closing(make_agent("grow", run, {})) as agent, threadpool_limits(1):
+        building = time.process_time() - start
+        run.ledger.start_clock()
+        while time.process_time() < start + seconds:
+            agent.advance()
+    best, improvements = run.ledger.best, pd.DataFrame(run.ledger.improvements, columns=Improvement._fields)
+    first = improvements[improvements["error"] <= task.threshold].head(1)
+    row = {"task": name, "seed": seed, "qubits": task.qubits, "seconds": seconds, "steps": run.ledger.steps}
+    row |= describe(best, task) | {
+        "first_cx": first["cx"].max(),
+        "first_seconds": building + first["cpu_seconds"].max(),
+    }
+    row["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    if name in UNLISTED:
+        row |= best_baseline(task)
+    write_text(KEPT / f"{name}-{seed}.qasm", best.circuit.to_qasm())
+    write_text(KEPT / f"{name}-{seed}.json", json.dumps(row, default=float))
+
+
+def best_baseline(task):
+    from qarena.baselines.watch import Watch
+    from qarena.runs.comparison import compare
+
+    table = compare(task, watch=Watch(90)).query("success == True").sort_values("cx")
+    return {"baseline": table["method"].iloc[0], "baseline_cx": int(table["cx"].iloc[0])}
+
+
+def main():
+    from qarena.storage.lock import FolderInUse, claimed
+
+    for name, seed in SEARCHES:
+        with contextlib.suppress(FolderInUse), claimed(KEPT / "held" / f"{name}-{seed}"):
+            if not (KEPT / f"{name}-{seed}.json").exists():
+                cost_of(sys.executable, __file__, name, seed)
+    files = (KEPT / f"{name}-{seed}.json" for name, seed in SEARCHES)
+    table = pd.DataFrame([json.loads(file.read_text()) for file in files if file.exists()])
+    table.to_csv(KEPT / "growth.csv", index=False, float_format="%.10g")
+    print(table.drop(columns=["cost", "noiseless_error", "electrons"]).to_string(index=False))
+
+
+if __name__ == "__main__":
+    search(sys.argv[1], int(sys.argv[2])) if sys.argv[1:] else main()
