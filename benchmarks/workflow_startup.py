@@ -12,7 +12,7 @@ JOBS = [
     f"results/default/runs/h2/{noise}/{agent}/seed0/summary.parquet"
     for noise in ("none", "paper")
     for agent in AGENTS
-    if agent != "grow"
+    if agent not in ("grow", "greedy")
 ]
 
 

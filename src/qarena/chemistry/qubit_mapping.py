@@ -1,7 +1,6 @@
 """From an active space to qubit operators, with qiskit-nature."""
 
 import logging
-from typing import Any
 
 import numpy as np
 from qiskit.quantum_info import SparsePauliOp, Z2Symmetries
@@ -13,6 +12,7 @@ from qiskit_nature.second_q.properties import AngularMomentum
 
 from qarena.chemistry.active_space import ActiveSpace, Symmetry
 from qarena.chemistry.hamiltonian import Hamiltonian
+from qarena.chemistry.mappers import mapper_for
 from qarena.errors import InputError
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.spans import diagonal_of
@@ -157,15 +157,6 @@ class QubitMapping:
     def _occupation(self, weights: dict[int, int]) -> SparsePauliOp:
         counts = {f"+_{mode} -_{mode}": weight for mode, weight in weights.items()}
         return self._mapper.map(FermionicOp(counts, num_spin_orbitals=2 * self._orbitals))
-
-
-def mapper_for(mapping: str, electrons: tuple[int, int] | None = None) -> Any:
-    """qiskit-nature's mapper of this name. With `electrons`, the parity mapping drops two qubits."""
-    if mapping == "parity":
-        return mappers.ParityMapper(electrons)
-    return {"jordan-wigner": mappers.JordanWignerMapper, "bravyi-kitaev": mappers.BravyiKitaevMapper}[
-        mapping
-    ]()
 
 
 def _counts(operator: SparsePauliOp) -> np.ndarray:

@@ -99,7 +99,8 @@ def from_qiskit(operator: SparsePauliOp, minimum: float | None = None) -> Hamilt
 
 def from_fermions(operator: FermionicOp, mapping: str, minimum: float | None = None) -> Hamiltonian:
     """A FermionicOp on one qubit a mode. Its minimum is over every number of electrons."""
-    from qarena.chemistry.qubit_mapping import mapper_for, pauli_sum
+    from qarena.chemistry.mappers import mapper_for
+    from qarena.chemistry.qubit_mapping import pauli_sum
 
     modes, mapper = operator.num_spin_orbitals, mapper_for(mapping)
     if not modes:

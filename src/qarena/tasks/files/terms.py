@@ -69,7 +69,7 @@ def _mapped(path: object, terms: list[Term], modes: int) -> list[tuple[str, comp
     """By the Jordan-Wigner mapping."""
     from qiskit_nature.second_q.operators import FermionicOp
 
-    from qarena.chemistry.qubit_mapping import mapper_for
+    from qarena.chemistry.mappers import mapper_for
 
     sums: dict[str, complex] = {}
     for line, coefficient, factors in terms:
