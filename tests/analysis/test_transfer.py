@@ -21,7 +21,9 @@ def test_a_policy_is_set_against_the_best_rule_on_what_both_solve():
         for seed, row in enumerate(rows)
         for problem, cx in enumerate(row)
     )
-    runs = pd.DataFrame({"task": "t", "agent": list(SIZES), "base": ["ppo", *["greedy"] * 3], "objective": "cx"})
+    runs = pd.DataFrame(
+        {"task": "t", "agent": list(SIZES), "base": ["ppo", *["greedy"] * 3], "objective": "cx"}
+    )
     ppo = transfer_table(unseen, runs).set_index("agent").loc["ppo"]
     mine, theirs = (np.log(np.array(SIZES[name])[:, :2]).mean(axis=1) for name in ("ppo", "greedy-tuned"))
     assert ppo[["reference", "problems", "seeds"]].tolist() == ["greedy-tuned", 2, 3]

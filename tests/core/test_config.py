@@ -8,8 +8,8 @@ from qarena.config.environment import CurriculumSettings, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
-from qarena.preflight import check_before_training
 from qarena.experiment import Experiment
+from qarena.preflight import check_before_training
 from qarena.storage.yaml import read_yaml
 
 

@@ -14,11 +14,15 @@ _LONGEST_AT_ONCE = 8
 
 
 class _AtOnce(mappers.ModeBasedMapper):
-    def mode_based_mapping(self, second_q_op: FermionicOp, register_length: int | None = None) -> SparsePauliOp:
+    def mode_based_mapping(
+        self, second_q_op: FermionicOp, register_length: int | None = None
+    ) -> SparsePauliOp:
         modes = register_length or second_q_op.register_length
         by_length = defaultdict(list)
         for factors, coefficient in second_q_op.terms():
-            by_length[len(factors)].append(([mode + modes * (kind == "-") for kind, mode in factors], coefficient))
+            by_length[len(factors)].append(
+                ([mode + modes * (kind == "-") for kind, mode in factors], coefficient)
+            )
         if max(by_length, default=0) > _LONGEST_AT_ONCE:
             return super().mode_based_mapping(second_q_op, register_length)
 
