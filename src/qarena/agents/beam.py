@@ -72,10 +72,14 @@ class Beam:
             sprout = richer
         return sprout
 
-    def _expand(self, sprout: Sprout) -> None:
-        moves, size = Moves(self._space, sprout, self._rng, pairs=4), self._space.measure(sprout.gates)
+    def candidates(self, sprout: Sprout, moves: Moves) -> list[Move]:
+        """The moves that compete for the beam."""
         singles = [] if self._space.task.objective.measure == "cx" else moves.rotations(6)
-        for move in [*moves.fans(8, 4, self._style.noise), *moves.pairs(3), *singles]:
+        return [*moves.fans(8, 4, self._style.noise), *moves.pairs(3), *singles]
+
+    def _expand(self, sprout: Sprout) -> None:
+        size = self._space.measure(sprout.gates)
+        for move in self.candidates(sprout, Moves(self._space, sprout, self._rng, pairs=4)):
             if len(gates := with_move(sprout.gates, move)) <= self._max_gates:
                 # The other angles adapt, so a move gains about twice its estimate.
                 estimate = self._rated(max(sprout.error - 2 * move.gain, 0.3 * sprout.error), move)

@@ -46,7 +46,7 @@ _TINY = 1e-30
 def features_of(
     space: GrowthSpace, sprout: Sprout, source: Moves, moves: Sequence[Move], last_gain: float
 ) -> np.ndarray:
-    """[moves, FEATURES]. docs/growth.md defines them."""
+    """[moves, FEATURES]. docs/growth-environment.md defines them."""
     error, threshold, size = sprout.error, space.task.threshold, space.measure(sprout.gates)
     position, gain, gap, promise, length, flip = np.array(
         [(m.position, m.gain, m.gap, m.promise, len(m.gates), m.outcome[-1]) for m in moves]
