@@ -1,16 +1,16 @@
 """Compile and load what training jobs use, before any starts: `python -m qarena.runs.warm`."""
 
 import importlib
-import runpy
 
 from qarena.config.agents import AGENTS, agent_path
 from qarena.fingerprint import code_hash
 from qarena.runs.api import search
+from qarena.simulation.warm import compile_simulators
 
 
 def load_libraries() -> None:
     """Everything that is safe to have before a fork."""
-    runpy.run_module("qarena.simulation.warm", run_name="__main__")
+    compile_simulators()
     for module in [
         *(agent_path(name)[0] for name in AGENTS),
         "qarena.runs.chemistry.job",

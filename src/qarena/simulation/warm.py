@@ -11,7 +11,9 @@ from qarena.simulation.gates import RY, Gate, as_array
 from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
 from qarena.simulation.statevector import StateVectorSimulator
 
-if __name__ == "__main__":
+
+def compile_simulators() -> None:
+    """Compile both simulators, or load them from the cache."""
     if not any(Path(__file__).parent.glob("__pycache__/*.nbi")):
         print("Compiling the simulators, which takes about a minute, once.", file=sys.stderr)
     cost = PauliCost(np.ones(4), np.array([3]), 0.0, np.ones(1), np.empty((0, 0)), np.empty(0))
@@ -19,3 +21,7 @@ if __name__ == "__main__":
     for simulator in (StateVectorSimulator(sparse.eye_array(2)), PauliSimulator(cost, Noise.none(1))):
         simulator.error(gates, angles)
         simulator.minimise(gates, angles, 0.0, 0)
+
+
+if __name__ == "__main__":
+    compile_simulators()

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from qarena.errors import InputError
-from qarena.tasks.problem import MAX_PURE_QUBITS, check_size
 
 _PLACED = r"[XYZI][0-9]+(?:\s*+\*?\s*+[XYZI][0-9]+)*+"
 LABEL = re.compile(rf"\[\s*+(?:{_PLACED})?\s*\]|(?<![\w.])(?:{_PLACED}|[IXYZ]++)(?![\w.])", re.IGNORECASE)
@@ -34,6 +33,8 @@ def spelled_out(path: object, terms: list[Term]) -> list[tuple[str, complex]]:
     if not places:
         return _whole_strings(path, terms)
     qubits = max(places) + 1
+    from qarena.tasks.problem import MAX_PURE_QUBITS, check_size
+
     check_size(f"{path}: the operator", qubits, MAX_PURE_QUBITS)
     if any(letter in "+-" for term in terms for letter, _ in term.factors):
         return _mapped(path, terms, qubits)
