@@ -57,3 +57,14 @@ def test_the_command_prices_every_suite_and_writes_nothing(tmp_path, monkeypatch
     assert rows == [*zip(["ghz3/none", "chemistry", "qcb", "llm"], itertools.repeat("1")), ("total", "4")]
     assert "ghz3/none (random) takes up to" in result.stdout
     assert [file.name for file in tmp_path.iterdir()] == ["mine.yaml"]
+
+
+def test_on_a_held_out_task_a_control_costs_its_tests_alone(config_of):
+    def cost(agent, task, steps):
+        growth = {"growth": {"train": ["ising4"], "test": ["lih4"], "test_steps": 10}}
+        config = config_of(tasks=["h2", "vqc3"], agents=[agent], steps=steps, task_settings={"h2": growth})
+        costs = search_costs(Experiment.parse(config | {"noise": {"h2": ["none"]}}), 0.01)
+        return {cost.part: cost.core_seconds for cost in costs}.get(f"{task}/none")
+
+    assert cost("greedy", "vqc3", 100) is None
+    assert 0 < cost("greedy", "h2", 10**12) < cost("a2c", "h2", 10**12) / 1000

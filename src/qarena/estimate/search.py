@@ -6,26 +6,32 @@ are priced by whole episodes of the random control, and its network by a trial t
 
 import contextlib
 import functools
+import itertools
 import math
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from qarena.agents.base import Agent
 from qarena.agents.ledger import BudgetSpent
 from qarena.config.agents import AGENTS, CONTROLS
 from qarena.config.run import RunSettings
+from qarena.envs.growth.family import is_held_out, tasks_of
+from qarena.envs.growth.growing import MOVES
 from qarena.errors import located
 from qarena.estimate.cost import Cost
 from qarena.experiment import Experiment, by_task
+from qarena.runs.held_out import episodes_on
 from qarena.runs.search import load_task, make_agent, new_search
 from qarena.runs.warm import compile_learners, load_libraries
 from qarena.storage.checkpoint import state_bytes
 from qarena.tasks.task import Task
 
 _RUN_BYTES, _EPISODE_BYTES = 60_000, 30  # of a run's records and curves
-_AS_LATE_IN_TRAINING = {"learning_starts": 0, "exploration_fraction": 1e-9}
+_AS_LATE_IN_TRAINING = {"learning_starts": 0, "exploration_fraction": 1e-9, "epsilon_decay": None}
 
 
 class _Trial(NamedTuple):
@@ -39,16 +45,18 @@ def search_costs(settings: Experiment, seconds: float) -> Iterator[Cost]:
     """The cost of each agent on each task and noise, from trials of at least `seconds` each."""
     load_libraries()
     compile_learners()
-    agents = dict.fromkeys(agent for _, _, agent, _ in settings.runs)
     networks: dict[tuple, _Trial] = {}
     for name, noise in settings.conditions:
         with located(f"task {name}, noise {noise}"):
             control = settings.run(name, noise, "random", settings.seeds[0])
             task = load_task(control)
             walk = functools.cache(functools.partial(_walk, control, task, seconds))
-            for agent in agents:
+            tests = _test_seconds(task, seconds) if task.settings.growth else 0.0
+            for agent in dict.fromkeys(key[2] for key in settings.runs if key[:2] == (name, noise)):
                 run = settings.run(name, noise, agent, settings.seeds[0])
-                if run.implementation == "random":
+                if task.settings.growth:
+                    yield _growth_cost(settings, run, task, seconds, tests)
+                elif run.implementation == "random":
                     yield _cost(settings, run, walk())
                 elif run.implementation in CONTROLS or run.implementation not in AGENTS:
                     yield _cost(settings, run, _own_pace(run, task, settings.device, seconds))
@@ -63,6 +71,31 @@ def _learners_cost(settings: Experiment, run: RunSettings, walk: _Trial, network
     alone = _cost(settings, run, network._replace(episode_steps=walk.episode_steps))
     circuits = _cost(settings, run, walk).core_seconds
     return alone._replace(core_seconds=alone.core_seconds + circuits, network_seconds=alone.core_seconds)
+
+
+def _growth_cost(settings: Experiment, run: RunSettings, task: Task, seconds: float, tests: float) -> Cost:
+    if is_held_out(task) and run.implementation in CONTROLS:
+        trial = _Trial(step_seconds=0.0, episode_steps=task.max_gates, checkpoint_bytes=0, policy_bytes=0)
+    else:
+        trial = _own_pace(_as_late_in_training(run), task, settings.device, seconds)
+    cost = _cost(settings, run, trial)
+    return cost._replace(core_seconds=cost.core_seconds + tests)
+
+
+def _test_seconds(task: Task, seconds: float) -> float:
+    """What a growth run's tests take, from random moves on each."""
+    growth, total = task.settings.growth, 0.0
+    assert growth is not None
+    for test in [*[task] * is_held_out(task), *tasks_of(task, growth.test).values()]:
+        rng, likeliest = np.random.default_rng(0), itertools.repeat(False)
+        playing = episodes_on(test, lambda rows: rows[:, -MOVES:], rng, likeliest=likeliest)
+        next(playing)  # builds the span
+        start, steps = time.process_time(), 0
+        while not steps or time.process_time() < start + seconds:
+            next(playing)
+            steps += 1
+        total += growth.test_steps * (time.process_time() - start) / steps
+    return total
 
 
 def _cost(settings: Experiment, run: RunSettings, trial: _Trial) -> Cost:
@@ -100,15 +133,18 @@ def _own_pace(run: RunSettings, task: Task, device: str, seconds: float) -> _Tri
     return _measured(agent)
 
 
-def _network(run: RunSettings, device: str, seconds: float) -> _Trial:
+def _as_late_in_training(run: RunSettings) -> RunSettings:
     late = {key: value for key, value in _AS_LATE_IN_TRAINING.items() if key in run.agent_settings}
+    return run.model_copy(update={"agent_settings": run.agent_settings | late})
+
+
+def _network(run: RunSettings, device: str, seconds: float) -> _Trial:
     plain = {
         "noise": "none",
         "noise_settings": None,
         "environment": run.environment.model_copy(update={"optimiser": "none"}),
-        "agent_settings": run.agent_settings | late | ({"epsilon_decay": None} if late else {}),
     }
-    run, start = run.model_copy(update=plain), (0, 0.0)
+    run, start = _as_late_in_training(run).model_copy(update=plain), (0, 0.0)
     with _started(run, load_task(run), device) as agent:
         ledger = agent.search.ledger
         agent.advance()  # the first update allocates the optimiser

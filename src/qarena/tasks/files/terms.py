@@ -27,14 +27,14 @@ def factors_of(label: str) -> tuple[Factor, ...]:
 
 def spelled_out(path: object, terms: list[Term]) -> list[tuple[str, complex]]:
     """Labels in Qiskit's order, in which the last letter is qubit 0."""
+    from qarena.tasks.problem import MAX_PURE_QUBITS, check_size
+
     if not terms:
         raise InputError(f"{path}: holds no term; write one a line, like '-0.5 XZIY'")
     places = [qubit for term in terms for _, qubit in term.factors if qubit is not None]
     if not places:
         return _whole_strings(path, terms)
     qubits = max(places) + 1
-    from qarena.tasks.problem import MAX_PURE_QUBITS, check_size
-
     check_size(f"{path}: the operator", qubits, MAX_PURE_QUBITS)
     if any(letter in "+-" for term in terms for letter, _ in term.factors):
         return _mapped(path, terms, qubits)
