@@ -167,7 +167,8 @@ class Experiment(Settings):
         settings = self.task(task)
         match self.variants[agent].base:
             case "grow":
-                return settings.kind in GROWABLE_KINDS
+                has_rotations = settings.kind != "ghz" or settings.gate_set is not None
+                return settings.kind in GROWABLE_KINDS and has_rotations
             case "greedy":
                 return settings.growth is not None
         return True

@@ -31,11 +31,12 @@ def test_the_default_gives_every_agent_the_same_budget_on_the_papers_small_tasks
 
 
 def test_a_control_runs_only_where_it_applies(config_of):
-    config = config_of(agents=["random", "grow", "greedy"], tasks=["vqc3", "h2", "growth"], seeds=[0])
+    everywhere = ["ghz3", "vqc3", "h2", "growth"]
+    config = config_of(agents=["random", "grow", "greedy"], tasks=everywhere, seeds=[0])
     tasks = {agent: set() for agent in config["agents"]}
     for task, _, agent, _ in Experiment.parse(config).runs:
         tasks[agent].add(task)
-    assert tasks == {"random": {"vqc3", "h2", "growth"}, "grow": {"h2", "growth"}, "greedy": {"growth"}}
+    assert tasks == {"random": set(everywhere), "grow": {"h2", "growth"}, "greedy": {"growth"}}
     with pytest.raises(InputError, match="task vqc3: growing does not apply"):
         check_before_training(Experiment.parse(config | {"tasks": ["vqc3"]}))
 

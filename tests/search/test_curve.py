@@ -35,7 +35,10 @@ def test_the_commands_files_give_the_curve_again(tmp_path):
     ended = command("search", H2, "--scan", "0.5:2.5:1", "--steps", 50, "--out", tmp_path / "curve")
     assert ended.returncode == 0, ended.stderr
     table = pd.read_csv(tmp_path / "curve/curve.csv")
-    ansatz, operators = qasm3.load(tmp_path / "curve/ansatz.qasm"), pd.read_parquet(tmp_path / "curve/operators.parquet")
+    ansatz, operators = (
+        qasm3.load(tmp_path / "curve/ansatz.qasm"),
+        pd.read_parquet(tmp_path / "curve/operators.parquet"),
+    )
     assert table["position"].tolist() == [0.5, 1.5, 2.5]
     for index, row in table.iterrows():
         circuit = ansatz.assign_parameters({angle: row[angle.name] for angle in ansatz.parameters})

@@ -2,7 +2,14 @@
 
 import pandas as pd
 
+FEWEST_CX = {"lih12": (38, "a"), "beh2-14": (60, "a"), "beh2-14-stretched": (288, "b"), "h6": (812, "b")}
+"""At chemical accuracy, with the source."""
+_SOURCES = {
+    "a": "the run logs of Yordanov et al.",
+    "b": "CEO-ADAPT-VQE* of Ramoa et al., as a third party quotes it",
+}
 RECORDS = {
+    **{task: f"{cx} CX ({_SOURCES[source]})" for task, (cx, source) in FEWEST_CX.items()},
     "beh2-bohr": (
         "16 gates at about 1e-6 Ha (BenchRL-QAS); 125 gates, 20 CX with the warm start (TensorRL-QAS)"
     ),
