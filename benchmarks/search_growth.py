@@ -43,6 +43,8 @@ SEARCHES = [
     ("n2-20", 0),
     *((name, 0) for name in UNLISTED),
 ]
+BASELINES = [(name, "baseline") for name in LISTED | UNLISTED]
+BASELINE_SECONDS = 120
 
 
 def task_of(name):
@@ -70,32 +72,52 @@ def search(name, seed):
         "first_seconds": building + first["cpu_seconds"].max(),
     }
     row["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    if name in UNLISTED:
-        row |= best_baseline(task)
     write_text(KEPT / f"{name}-{seed}.qasm", best.circuit.to_qasm())
     write_text(KEPT / f"{name}-{seed}.json", json.dumps(row, default=float))
 
 
-def best_baseline(task):
+def baseline(name):
+    """The fewest CX of any baseline that reaches the threshold, pruned or not."""
     from qarena.baselines.watch import Watch
     from qarena.runs.comparison import compare
 
-    table = compare(task, watch=Watch(90)).query("success == True").sort_values("cx")
-    return {"baseline": table["method"].iloc[0], "baseline_cx": int(table["cx"].iloc[0])}
+    table = compare(task_of(name), watch=Watch(BASELINE_SECONDS)).query("success == True")
+    best = table.sort_values("cx").head(1)
+    row = {"task": name, "baseline": best["method"].max(), "baseline_cx": best["cx"].astype(float).max()}
+    write_text(KEPT / f"{name}-baseline.json", json.dumps(row))
+
+
+def publish():
+    """The table, each task's shortest circuit and the picture, as results/published/ has them."""
+    from qarena.analysis.search.records import plot_records
+
+    def rows(keys):
+        files = (KEPT / f"{name}-{part}.json" for name, part in keys)
+        return pd.DataFrame([json.loads(file.read_text()) for file in files if file.exists()])
+
+    table, folder = rows(SEARCHES).merge(rows(BASELINES), how="left", on="task"), KEPT / "published"
+    write_text(folder / "growth.csv", table.to_csv(index=False, float_format="%.12g"))
+    shortest = table.sort_values(["success", "cx", "gates"], ascending=[False, True, True])
+    for row in shortest.drop_duplicates("task").itertuples():
+        write_text(folder / f"fewest-cx/{row.task}.qasm", (KEPT / f"{row.task}-{row.seed}.qasm").read_text())
+    plot_records(table[table["task"].isin(LISTED)], folder / "growth.png")
+    print(table.drop(columns=["cost", "noiseless_error", "electrons"]).to_string(index=False))
 
 
 def main():
     from qarena.storage.lock import FolderInUse, claimed
 
-    for name, seed in SEARCHES:
-        with contextlib.suppress(FolderInUse), claimed(KEPT / "held" / f"{name}-{seed}"):
-            if not (KEPT / f"{name}-{seed}.json").exists():
-                cost_of(sys.executable, __file__, name, seed)
-    files = (KEPT / f"{name}-{seed}.json" for name, seed in SEARCHES)
-    table = pd.DataFrame([json.loads(file.read_text()) for file in files if file.exists()])
-    table.to_csv(KEPT / "growth.csv", index=False, float_format="%.10g")
-    print(table.drop(columns=["cost", "noiseless_error", "electrons"]).to_string(index=False))
+    for name, part in [*SEARCHES, *BASELINES]:
+        with contextlib.suppress(FolderInUse), claimed(KEPT / "held" / f"{name}-{part}"):
+            if not (KEPT / f"{name}-{part}.json").exists():
+                cost_of(sys.executable, __file__, name, part)
+    publish()
 
 
-if __name__ == "__main__":
-    search(sys.argv[1], int(sys.argv[2])) if sys.argv[1:] else main()
+match sys.argv[1:]:
+    case [name, "baseline"]:
+        baseline(name)
+    case [name, seed]:
+        search(name, int(seed))
+    case _:
+        main()

@@ -43,3 +43,9 @@ def test_the_example_of_a_backend():
     exec(example("devices.md", "from qiskit.providers.fake_provider import GenericBackendV2"), names)
     assert names["result"].success
     assert names["circuit"].num_qubits == names["operator"].num_qubits == 19
+
+
+def test_the_example_of_a_growth_episode():
+    names = {}
+    exec(example("growth-environment.md", "import gymnasium as gym"), names)
+    assert names["info"]["success"]
