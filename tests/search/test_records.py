@@ -1,0 +1,40 @@
+"""The fewest CX on the large molecules, judged by Qiskit and PySCF."""
+
+import pandas as pd
+import pytest
+from judges import size_of
+from pipeline import ROOT
+from pyscf import gto, mcscf, scf
+from qiskit import qasm3
+from qiskit.quantum_info import Statevector
+
+from qarena.tasks.loading import make_task
+
+PUBLISHED = ROOT / "results/published"
+SEARCHES = pd.read_csv(PUBLISHED / "growth.csv")
+UNLISTED = {
+    "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},
+    "CH2": {"task": "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", "spin": 2, "frozen_core": False},
+    "NH3": {"task": "N 0 0 0; H 0 0.9377 -0.3816; H 0.8121 -0.46885 -0.3816; H -0.8121 -0.46885 -0.3816"},
+    "Li2": {"task": "Li 0 0 0; Li 0 0 3.2"},
+    "MgH2": {"task": "H 0 0 -1.7; Mg 0 0 0; H 0 0 1.7"},
+}
+
+
+def full_ci(geometry, spin, qubits):
+    """In the highest orbitals that the qubits hold; any below them are frozen."""
+    molecule = gto.M(atom=geometry, spin=spin, basis="sto-3g", verbose=0)
+    electrons = molecule.nelectron - (2 * molecule.nao - qubits)
+    return mcscf.CASCI(scf.RHF(molecule).run(conv_tol=1e-12), qubits // 2, electrons).kernel()[0]
+
+
+@pytest.mark.parametrize("name", SEARCHES["task"].unique())
+def test_each_published_circuit_is_chemically_accurate_and_as_short_as_stated(name):
+    task = make_task(**UNLISTED[name], symmetry=True) if name in UNLISTED else make_task(name)
+    circuit = qasm3.load(PUBLISHED / f"fewest-cx/{name}.qasm")
+    row = SEARCHES.query("task == @name and success").sort_values(["cx", "gates"]).iloc[0].to_dict()
+    energy = Statevector(circuit).expectation_value(task.operator).real
+    error = energy - full_ci(task.settings.geometry, task.settings.spin, circuit.num_qubits)
+    assert 0 < error < 1.6e-3
+    assert error == pytest.approx(row["error"], abs=1e-6)
+    assert size_of(circuit).items() <= row.items()
