@@ -14,6 +14,7 @@ from measure import ROOT, cost_of
 from threadpoolctl import threadpool_limits
 
 from qarena.agents.ledger import Improvement
+from qarena.config.families import UNLISTED
 from qarena.fingerprint import code_hash
 from qarena.runs.records import describe
 from qarena.runs.search import make_agent, new_search
@@ -31,13 +32,6 @@ LISTED = {
     "n2-16": 300,
 }
 """With the CPU seconds of a search, which include building its problem."""
-UNLISTED = {
-    "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},
-    "CH2": {"task": "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", "spin": 2, "frozen_core": False},
-    "NH3": {"task": "N 0 0 0; H 0 0.9377 -0.3816; H 0.8121 -0.46885 -0.3816; H -0.8121 -0.46885 -0.3816"},
-    "Li2": {"task": "Li 0 0 0; Li 0 0 3.2"},
-    "MgH2": {"task": "H 0 0 -1.7; Mg 0 0 0; H 0 0 1.7"},
-}
 SEARCHES = [
     *((name, seed) for seed in range(5) for name in LISTED),
     ("n2-20", 0),

@@ -8,17 +8,11 @@ from pyscf import gto, mcscf, scf
 from qiskit import qasm3
 from qiskit.quantum_info import Statevector
 
+from qarena.config.families import UNLISTED
 from qarena.tasks.loading import make_task
 
 PUBLISHED = ROOT / "results/published"
 SEARCHES = pd.read_csv(PUBLISHED / "growth.csv")
-UNLISTED = {
-    "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},
-    "CH2": {"task": "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", "spin": 2, "frozen_core": False},
-    "NH3": {"task": "N 0 0 0; H 0 0.9377 -0.3816; H 0.8121 -0.46885 -0.3816; H -0.8121 -0.46885 -0.3816"},
-    "Li2": {"task": "Li 0 0 0; Li 0 0 3.2"},
-    "MgH2": {"task": "H 0 0 -1.7; Mg 0 0 0; H 0 0 1.7"},
-}
 
 
 def full_ci(geometry, spin, qubits):

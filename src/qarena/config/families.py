@@ -34,3 +34,12 @@ _TESTS = {
     "NaH": {"geometry": "Na 0 0 0; H 0 0 1.887"},
 }
 MOLECULES = {"train": _TRAINING, "test": _TESTS}
+
+UNLISTED: dict[str, dict[str, Any]] = {
+    "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},
+    "CH2": {"task": "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", "spin": 2, "frozen_core": False},
+    "NH3": {"task": "N 0 0 0; H 0 0.9377 -0.3816; H 0.8121 -0.46885 -0.3816; H -0.8121 -0.46885 -0.3816"},
+    "Li2": {"task": "Li 0 0 0; Li 0 0 3.2"},
+    "MgH2": {"task": "H 0 0 -1.7; Mg 0 0 0; H 0 0 1.7"},
+}
+"""`make_task`'s arguments for molecules on which `grow` is measured, and was not tuned."""
