@@ -114,6 +114,8 @@ class Experiment(Settings):
     """Report the runs that have finished, name the others, and start no search."""
     seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
     """Each run is made once with each seed."""
+    max_seeds: Budget = {}
+    """A task takes only this many of the first seeds, by task."""
     device: Device = "auto"
     """Where networks train. With `cpu`, no SLURM job asks for a GPU."""
     checkpoint_seconds: PositiveFloat = 300
@@ -135,6 +137,8 @@ class Experiment(Settings):
     objective: ObjectiveName | None = None
     """What makes a circuit short, for each task that does not say: `gates` (the default), `cx` or `depth`."""
     environment: EnvironmentSettings = EnvironmentSettings()
+    environment_by_task: dict[str, dict[str, Any]] = {}
+    """Keys that take the place of those in `environment`, by task."""
     task_settings: dict[Name, dict[str, Any]] = {}
     """Your own tasks, and changes to the built-in ones."""
     noise_models: dict[Name, NoiseSettings] = {}
@@ -158,9 +162,20 @@ class Experiment(Settings):
         return [
             (task, noise, agent, seed)
             for task, noise in self.conditions
-            for agent, seed in itertools.product(agents, self.seeds)
+            for agent, seed in itertools.product(agents, self.seeds_of(task, noise))
             if task in tasks[agent]
         ]
+
+    def seeds_of(self, task: str, noise: str) -> list[int]:
+        return self.seeds[: by_task(self.max_seeds, task, noise)]
+
+    def environment_of(self, task: str, noise: str) -> EnvironmentSettings:
+        if (changes := by_task(self.environment_by_task, task, noise)) is None:
+            return self.environment
+        return self._changed_environment(changes, task)
+
+    def _changed_environment(self, changes: dict[str, Any], key: str) -> EnvironmentSettings:
+        return EnvironmentSettings.parse(dict(self.environment) | changes, where=f"environment_by_task.{key}")
 
     def _serves(self, agent: str, task: str) -> bool:
         """A control is left out where it does not apply. If that is everywhere, it stays, to be refused."""
@@ -217,7 +232,7 @@ class Experiment(Settings):
             noise_settings=(NOISE_MODELS | self.noise_models).get(noise),
             base=None if base == agent else base,
             agent_settings=settings,
-            environment=self.environment,
+            environment=self.environment_of(task, noise),
         )
 
     def resolved(self) -> dict[str, Any]:
@@ -271,7 +286,17 @@ class Experiment(Settings):
             for task in tasks
             for noise in (*NOISE_MODELS, *self.noise_models, BACKEND_NOISE)
         ]
-        for key in ("noise", "steps", "episodes", "cluster.minutes", "cluster.memory_mb"):
+        for key, changes in self.environment_by_task.items():
+            self._changed_environment(changes, key)
+        for key in (
+            "noise",
+            "steps",
+            "episodes",
+            "max_seeds",
+            "environment_by_task",
+            "cluster.minutes",
+            "cluster.memory_mb",
+        ):
             for name in operator.attrgetter(key)(self):
                 choices = pairs if "/" in name and key != "noise" else tasks
                 if name not in choices:

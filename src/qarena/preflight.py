@@ -14,9 +14,11 @@ from qarena.experiment import Experiment
 
 def check_before_training(settings: Experiment) -> None:
     """Build each task that the config changes, and read the settings of each agent of the user's."""
-    own_reward = settings.environment.reward not in BUILT_IN_REWARDS
-    for index, (task, noise) in enumerate(settings.conditions):
-        if task in settings.task_settings or noise in settings.noise_models or (own_reward and index == 0):
+    known_rewards = set(BUILT_IN_REWARDS)
+    for task, noise in settings.conditions:
+        reward = settings.environment_of(task, noise).reward
+        if task in settings.task_settings or noise in settings.noise_models or reward not in known_rewards:
+            known_rewards.add(reward)
             from qarena.runs.search import load_task
 
             with located(f"task {task}, noise {noise}"):

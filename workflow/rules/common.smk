@@ -129,7 +129,7 @@ def baseline_slice(wildcards):
     """One run of the task for each noise and seed, less what concerns an agent."""
     noises = [noise for task, noise in settings.conditions if task == wildcards.task]
     runs = [
-        settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds
+        settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds_of(wildcards.task, noise)
     ]
     contents = files_of(settings.task(wildcards.task))
     return {

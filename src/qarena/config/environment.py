@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, Po
 from qarena.config.base import Settings
 from qarena.errors import unknown
 
-BUILT_IN_REWARDS = ("auto", "improvement", "fidelity")
+BUILT_IN_REWARDS = ("auto", "improvement", "fidelity", "success")
 
 
 def _check_reward(reward: str) -> str:
@@ -36,7 +36,9 @@ class EnvironmentSettings(Settings):
     optimise_with_noise: bool | None = None
     """If false, angles are optimised without noise and scored with it. By default true below 8 qubits."""
     reward: Annotated[str, AfterValidator(_check_reward)] = "auto"
-    """`improvement` (Eq. 1), `fidelity` (Eq. 2; `auto` for a target state) or your `module:function`."""
+    """`improvement` (Eq. 1), `fidelity` (Eq. 2; `auto` for a state), `success` or your `module:function`."""
+    episode_steps: PositiveInt | None = None
+    """An episode fails after this many steps. By default, when `max_gates` is reached."""
     size_penalty: NonNegativeFloat | None = None
     """What a step pays for each CX or layer that it adds, or for each gate past its first. By default 0.1."""
     illegal_penalty: NonNegativeFloat = 1.0

@@ -9,8 +9,9 @@ from qarena.tasks.task import Task
 class Curriculum:
     """Fixed thresholds switched at listed episodes, or the moving threshold of Ostaszewski et al. 2021."""
 
-    def __init__(self, task: Task) -> None:
-        self._settings = settings = task.environment.curriculum
+    def __init__(self, task: Task, *, at_task_threshold: bool = False) -> None:
+        environment = task.environment.for_playing() if at_task_threshold else task.environment
+        self._settings = settings = environment.curriculum
         self._floor = task.threshold
         self._moving = settings.kind == "moving" or (settings.kind == "auto" and task.noisy is not None)
         self._episodes = self._successes = 0

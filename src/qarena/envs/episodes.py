@@ -29,7 +29,7 @@ class Episodes(EpisodeBatch):
         super().__init__(task, count, self.observer.space, len(self.actions.moves))
         self._rewards = Rewards(task)
         self._start = task.score(task.start)
-        self._max_steps = task.max_gates - len(task.start)
+        self._max_steps = task.horizon
 
         shape = count, task.max_gates
         gates, lengths = np.zeros((*shape, task.width), dtype=np.int64), np.zeros(count, dtype=np.int64)

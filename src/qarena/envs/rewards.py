@@ -33,6 +33,7 @@ class Rewards:
     def __init__(self, task: Task) -> None:
         settings = task.environment
         self._pays_fidelity = task.problem.is_fidelity and settings.reward != "improvement"
+        self._pays_success_alone = settings.reward == "success"
         self._illegal_penalty = settings.illegal_penalty
         self._size_penalty = SIZE_PENALTY if settings.size_penalty is None else settings.size_penalty
         self._objective = task.objective
@@ -43,6 +44,8 @@ class Rewards:
 
     def of_errors(self, before: float, error: float, legal: bool, solved: bool, ended: bool) -> float:
         """The paper's Eq. 1, or its Eq. 2 for a target state."""
+        if self._pays_success_alone:
+            return SUCCESS_REWARD * solved if legal else -self._illegal_penalty
         if self._pays_fidelity and legal:
             return (1 - error) * (FIDELITY_BONUS if solved else 1)
         if ended and not self._pays_fidelity:

@@ -104,7 +104,7 @@ def _cost(settings: Experiment, run: RunSettings, trial: _Trial) -> Cost:
     return Cost(
         f"{run.task}/{run.noise}",
         run.agent,
-        jobs=len(settings.seeds),
+        jobs=len(settings.seeds_of(run.task, run.noise)),
         core_seconds=steps * trial.step_seconds,
         stored_bytes=_RUN_BYTES + _EPISODE_BYTES * steps / trial.episode_steps + kept,
         limit_minutes=by_task(settings.cluster.minutes, run.task, run.noise),

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
 from qarena.tasks.task import Evaluation, Task
 
-NATIVE_NAME, TESTS_NAME = "native.qasm", "tests.parquet"
+NATIVE_NAME, TESTS_NAME, FINAL_NAME = "native.qasm", "tests.parquet", "final.parquet"
 RUN_FILES = (
     "summary.parquet",
     "episodes.parquet",
@@ -32,6 +33,7 @@ RUN_FILES = (
     "best.qasm",
     NATIVE_NAME,
     TESTS_NAME,
+    FINAL_NAME,
     POLICY_NAME,
 )
 
@@ -86,8 +88,9 @@ def write_records(
     folder: Path,
     policy: dict[str, Any] | None = None,
     tests: dict[str, Test] | None = None,
+    played: Sequence[Evaluation] = (),
 ) -> None:
-    """Write a finished run's files, with the agent's `policy` and its `tests` if it has any."""
+    """Write a finished run's files, with the agent's `policy`, its `tests` and what it `played`, if any."""
     task, ledger = search.task, search.ledger
     seconds = ledger.seconds
     assert ledger.best is not None
@@ -125,7 +128,12 @@ def write_records(
         "circuit": circuit.state() | {"gates": circuit.gates.tolist(), "angles": circuit.angles.tolist()},
     }
     native = native_qasm(task, circuit)
-    optional = {POLICY_NAME: policy, NATIVE_NAME: native, TESTS_NAME: tests or None}
+    optional = {
+        POLICY_NAME: policy,
+        NATIVE_NAME: native,
+        TESTS_NAME: tests or None,
+        FINAL_NAME: played or None,
+    }
     absent = [name for name, value in optional.items() if value is None]
     # No file takes its name until all are written, and the summary, which marks a finished run, is the last.
     with contextlib.ExitStack() as stack:
@@ -143,6 +151,8 @@ def write_records(
             (folder / name).unlink(missing_ok=True)  # it would be an earlier run's
         if tests:
             write_table(_tests_table(tests), files[TESTS_NAME])
+        if played:
+            write_table(_played_table(played, task), files[FINAL_NAME])
         if native is not None:
             write_text(files[NATIVE_NAME], native)
         if policy is not None:
@@ -194,3 +204,15 @@ def _tests_table(tests: dict[str, Test]) -> pd.DataFrame:
             | {"qasm": ledger.best.circuit.to_qasm()}
         )
     return pd.DataFrame(rows)
+
+
+def _played_table(played: Sequence[Evaluation], task: Task) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "error": error,
+            **circuit.size._asdict(),
+            "success": error <= task.threshold,
+            "qasm": circuit.to_qasm(),
+        }
+        for circuit, error, _ in played
+    )

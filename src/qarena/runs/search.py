@@ -19,6 +19,7 @@ from qarena.envs.growth.family import is_held_out
 from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.curves import SearchCurves
+from qarena.runs.final_policy import play_final_policy
 from qarena.runs.held_out import run_tests, unseen_tasks
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
@@ -114,7 +115,8 @@ def run_search(
             live = SearchCurves(search, folder) if curves else None
         spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
         tests = run_tests(agent, run.task, unseen, checkpointer.check_patience)
-        write_records(run, search, folder, agent.policy_state(), tests)
+        played = play_final_policy(agent, checkpointer.check_patience)
+        write_records(run, search, folder, agent.policy_state(), tests, played)
     if not keep_checkpoint:
         checkpointer.discard()
     report(search.ledger)

@@ -84,7 +84,8 @@ class Task:
         room = max(40 if qubits <= 4 else 70 if qubits <= 6 else 250, 4 * max(sizes))
         self.max_gates = settings.max_gates or (GROWTH_GATES if settings.growth else len(start) + room)
         """Of the export, with the start circuit."""
-        self.horizon = _GROWTH_HORIZON if settings.growth else max(1, self.max_gates - len(start))
+        steps = min(self.max_gates - len(start), self.environment.episode_steps or self.max_gates)
+        self.horizon = _GROWTH_HORIZON if settings.growth else max(1, steps)
         """The steps over which a learner has to look ahead."""
         self.gamma = settings.gamma or 0.005 ** (1 / self.horizon)
         needed = len(start) + min(sizes)

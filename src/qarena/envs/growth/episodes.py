@@ -36,6 +36,8 @@ class GrowthEpisodes(EpisodeBatch):
     ) -> None:
         if task.noisy is not None:
             raise InputError("noise does not apply to growth episodes; `grow` scores its circuits with it")
+        if task.environment.episode_steps or task.environment.reward == "success":
+            raise InputError("episode_steps and the reward `success` do not apply to growth episodes")
         space = gym.spaces.Box(-BOUND, BOUND, (MOVES * len(FEATURES),), dtype=np.float32)
         super().__init__(task, count, space, MOVES)
         self._spaces, self._paid = spaces or training_spaces(task), paid

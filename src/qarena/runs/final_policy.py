@@ -1,0 +1,43 @@
+"""What a run's policy builds once its training is over."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from qarena.agents.base import Agent
+from qarena.envs.batch import IDLE
+from qarena.envs.circuit_search import episodes_of
+from qarena.envs.curriculum import Curriculum
+from qarena.envs.growth.family import is_held_out
+from qarena.tasks.task import Evaluation
+
+EPISODES = 11
+"""Odd, so that the median is one of them."""
+
+
+def play_final_policy(agent: Agent, watch: Callable[[], None]) -> list[Evaluation]:
+    """Each episode's first success, or else its most accurate circuit. None of this counts as a step.
+
+    Actions are drawn from `action_chances`. There is at most one episode for four of the training, so that
+    a short run stays short, and none under a budget in seconds.
+    """
+    search, task, ledger = agent.search, agent.search.task, agent.search.ledger
+    count = min(EPISODES, len(ledger.episodes) // 4)
+    has_policy = type(agent).action_chances is not Agent.action_chances
+    if not (count and has_policy) or ledger.time_budget or is_held_out(task):
+        return []
+    episodes, rng = episodes_of(task, count), np.random.default_rng([search.seed, 5])
+    episodes.seed(rng)
+    episodes.curricula = [Curriculum(task, at_task_threshold=True)] * count
+    observations = episodes.observe()
+    best: dict[int, Evaluation] = {}
+    while not all(episodes.ended):
+        watch()
+        playing = ~np.array(episodes.ended)
+        chances = agent.action_chances(np.concatenate([observations, episodes.masks], axis=1))
+        actions = (chances / rng.exponential(size=chances.shape)).argmax(axis=1)
+        observations, _, _ = episodes.step(np.where(playing, actions, IDLE))
+        for index in playing.nonzero()[0].tolist():
+            if index not in best or episodes.errors[index] < best[index].error:
+                best[index] = episodes.evaluation(index)
+    return list(best.values())
