@@ -1,24 +1,33 @@
-# The experiment behind docs/results.md. It fits 90 minutes on two cores.
+# The reference study, which results/published/ holds and docs/study.md describes. About 10 core-hours.
 name: standard
 demonstration: false
-seeds: [0, 1, 2]
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+max_seeds: {growth: 5}
 
-tasks: [ghz3, vqsd2, vqc3, h2, beh2-bohr, h2o-bohr, lih6]
+agents: [dqn, ddqn, dueling-dqn, dqn-per, dqn-rank, a2c, a3c, ppo, tppo, random, anneal, grow, greedy]
+tasks: [ghz3, vqsd2, vqc3, h2, beh2-bohr, h2o-bohr, lih6, growth]
 noise:
   h2: [none, paper]
   beh2-bohr: [none, paper]
   h2o-bohr: [none, paper]
 steps:
-  ghz3: 10000
-  vqsd2: 5000
+  ghz3: 40000
+  vqsd2: 10000
   vqc3: 5000
   h2: 40000
-  h2/paper: 15000
-  beh2-bohr: 50000
-  beh2-bohr/paper: 2000
-  h2o-bohr: 8000
-  h2o-bohr/paper: 1000
-  lih6: 20000
+  h2/paper: 40000
+  beh2-bohr: 100000
+  beh2-bohr/paper: 80000
+  h2o-bohr: 100000
+  h2o-bohr/paper: 40000
+  lih6: 150000
+  growth: 50000
+
+environment_by_task:
+  ghz3: {reward: success}
+  h2/paper: {curriculum: {margin: 4.0e-3}}
+  beh2-bohr/paper: {curriculum: {margin: 4.0e-3}, episode_steps: 40, optimise_with_noise: false}
+  h2o-bohr/paper: {curriculum: {margin: 1.0e-2}, episode_steps: 40}
 
 chemistry:
   experiments: [paper, h2, lih, water, builder, builder_lithium, reaction, curriculum]
