@@ -39,7 +39,7 @@ rule hamiltonians:
         list(hamiltonians_of(settings.tasks).values()),
 
 
-for table in [*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES, "qcb_items", "qcb_scores"]:
+for table in [*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES, *PAPER_TABLES, "qcb_items", "qcb_scores"]:
 
     rule:
         name:

@@ -25,6 +25,7 @@ steps:
 
 environment_by_task:
   ghz3: {reward: success}
+  lih6: {curriculum: {thresholds: {0: 1.1e-2, 1200: 1.6e-3}}}
   h2/paper: {curriculum: {margin: 4.0e-3}}
   beh2-bohr/paper: {curriculum: {margin: 4.0e-3}, episode_steps: 40, optimise_with_noise: false}
   h2o-bohr/paper: {curriculum: {margin: 1.0e-2}, episode_steps: 40}

@@ -38,6 +38,7 @@ from qarena.config.tasks import (
 from qarena.config.variants import Variant, variants_of
 from qarena.device import Device
 from qarena.errors import InputError, located, unknown
+from qarena.studies import published_hashes
 from qarena.tasks.naming import checked
 
 RunKey = tuple[str, str, str, int]
@@ -112,6 +113,8 @@ class Experiment(Settings):
     """Say in the report that the budgets are too small to cite."""
     allow_missing: bool = False
     """Report the runs that have finished, name the others, and start no search."""
+    reference: str | None = None
+    """A published study, whose tasks, seeds, budgets and runs to take: `standard`, or a folder."""
     seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
     """Each run is made once with each seed."""
     max_seeds: Budget = {}
@@ -157,6 +160,18 @@ class Experiment(Settings):
 
     @cached_property
     def runs(self) -> list[RunKey]:
+        """Those that the experiment makes itself."""
+        published = set(self.published_runs)
+        return [key for key in self.all_runs if key not in published]
+
+    @cached_property
+    def published_runs(self) -> list[RunKey]:
+        """Those that the reference has made with the same settings."""
+        hashes = published_hashes(self.reference) if self.reference else {}
+        return [key for key in self.all_runs if key in hashes and hashes[key] == self.run(*key).config_hash]
+
+    @cached_property
+    def all_runs(self) -> list[RunKey]:
         agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
         tasks = {agent: [t for t in self.tasks if self._serves(agent, t)] or self.tasks for agent in agents}
         return [

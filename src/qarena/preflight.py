@@ -10,12 +10,13 @@ from qarena.config.environment import BUILT_IN_REWARDS
 from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES
 from qarena.errors import located
 from qarena.experiment import Experiment
+from qarena.studies import published_hashes
 
 
 def check_before_training(settings: Experiment) -> None:
     """Build each task that the config changes, and read the settings of each agent of the user's."""
     known_rewards = set(BUILT_IN_REWARDS)
-    for task, noise in settings.conditions:
+    for task, noise in dict.fromkeys(key[:2] for key in settings.runs):
         reward = settings.environment_of(task, noise).reward
         if task in settings.task_settings or noise in settings.noise_models or reward not in known_rewards:
             known_rewards.add(reward)
@@ -39,3 +40,12 @@ def check_before_training(settings: Experiment) -> None:
 
             with contextlib.suppress(ImportError):  # the jobs may run in another environment
                 agent_class_of(base).settings_class.parse(values, where=f"agent_settings.{agent}")
+
+
+def unmatched_notice(settings: Experiment) -> str | None:
+    """Says which of the reference's runs do not serve, since they may take hours to make again."""
+    hashes = published_hashes(settings.reference) if settings.reference else {}
+    if not (unmatched := [key for key in settings.runs if key in hashes]):
+        return None
+    tasks, agents = (", ".join(dict.fromkeys(str(key[place]) for key in unmatched)) for place in (0, 2))
+    return f"{len(unmatched)} published runs have other settings, and are made here: {agents} on {tasks}"

@@ -18,6 +18,7 @@ from qarena.config.chemistry import ChemistryExperiment, ChemistrySettings
 from qarena.config.llm import LlmSettings
 from qarena.config.ranking import RankingSettings
 from qarena.errors import InputError
+from qarena.experiment import Experiment
 from qarena.runs.chemistry.experiment import run_hash
 from qarena.runs.chemistry.scoring import score_runs
 from qarena.runs.stored import write_baselines, write_pruned
@@ -60,16 +61,31 @@ def report(root: Path, config: Config) -> None:
 
 
 def _search(root: Path, config: Config) -> None:
-    runs, curves, missing = collect_found(root, [*config.get("tasks", ()), *config.get("agents", ())])
-    for run, reason in missing.to_numpy():
+    reference = config.get("reference")
+    if reference:
+        _collect_with_reference(root, Experiment.parse(config))
+    else:
+        order = [*config.get("tasks", ()), *config.get("agents", ())]
+        search_tables.write_collected(root, *collect_found(root, order))
+    for run, reason in search_tables.table(root, "missing").to_numpy():
         _logger.warning("%s is left out: it %s", run, reason)
-    search_tables.write_collected(root, runs, curves, missing)
     search_tables.write_rankings(root, config["ranking"])
     hamiltonians = {file.stem: str(file) for file in root.glob("hamiltonians/*.parquet")}
-    baselines = write_baselines(runs, root, hamiltonians)
-    write_pruned(search_tables.best_of_each_agent(root), root, hamiltonians)
+    baselines = write_baselines(search_tables.table(root, "runs").query("not published"), root, hamiltonians)
+    best, published = search_tables.runs_to_prune(root, reference)
+    write_pruned(best, root, hamiltonians, published)
     search_tables.write_circuits(root, baselines, str(root / "pruned.parquet"))
+    search_tables.write_answers(root, config["ranking"].resamples)
     draw_all(root)
+
+
+def _collect_with_reference(root: Path, settings: Experiment) -> None:
+    """Only runs with the config's settings can stand beside the published ones."""
+    folders = {key: root.joinpath("runs", *key[:3], f"seed{key[3]}") for key in settings.runs}
+    expected = {str(folder): settings.run(*key).config_hash for key, folder in folders.items()}
+    search_tables.write_runs(
+        root, expected, allow_missing=True, reference=settings.reference, published=settings.published_runs
+    )
 
 
 def _chemistry(root: Path, config: Config) -> None:

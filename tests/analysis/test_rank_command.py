@@ -3,6 +3,7 @@ import pytest
 from searching import qarena
 from typer.testing import CliRunner
 
+from qarena.analysis.search.own_table import read_results
 from qarena.cli import app
 from qarena.errors import InputError
 
@@ -72,3 +73,20 @@ def test_a_fault_is_named_and_nothing_is_ranked(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         rank(tmp_path / "t.csv")
     assert not (tmp_path / "ranking.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("budgets", "warning"),
+    [
+        (("100,7", "100,9"), ""),
+        (("100,7", "120,7"), ""),
+        (("100,7", "5000,9"), "unequal budgets are ranked together on all: a had 100 steps, and b had 5,000"),
+        (("100,7", ",9"), "not known whether the runs had equal budgets"),
+    ],
+)
+def test_runs_of_unequal_budgets_are_ranked_with_a_warning(tmp_path, caplog, budgets, warning):
+    file = tmp_path / "runs.csv"
+    file.write_text("agent,error,steps,episodes\na,0.1,{}\nb,0.2,{}\nrandom,0.3,1,1\n".format(*budgets))
+    assert len(read_results(file, (1, 0, 0, 0), None)) == 3
+    assert warning in caplog.text
+    assert bool(caplog.text) == bool(warning)

@@ -68,26 +68,36 @@ def test_the_chance_to_beat_counts_a_tie_half():
 
 
 @pytest.mark.parametrize(
-    ("random", "winner", "verdict"),
+    ("b", "random", "winner", "verdict", "contenders"),
     [
-        (exact(30, 31, 32), "a", "better"),
-        (exact(5, 31, 9), "", "not separated"),
-        (exact(30, 30), "", "too few seeds"),
+        (exact(*[9] * 5), exact(30, 31, 32, 30, 30), "a", "better", "a"),
+        (exact(5, 9, 9, 9, 5), exact(30, 31, 32, 30, 30), "", "better", "a, b"),
+        (exact(*[9] * 5), exact(5, 31, 9, 5, 30), "", "not separated", "a"),
+        (exact(*[9] * 5), exact(30, 30), "", "too few seeds", "a"),
     ],
 )
-def test_a_leader_wins_only_if_it_beats_random(random, winner, verdict):
-    runs = runs_of(a=exact(5, 6, 5), b=exact(9, 9, 10), random=random)
+def test_a_leader_wins_only_if_it_beats_random_and_every_learner(b, random, winner, verdict, contenders):
+    runs = runs_of(a=exact(5, 6, 5, 5, 5), b=b, random=random)
     (row,) = comparisons.winners_table(runs, SETTINGS).to_dict("records")
     assert (row["leader"], row["winner"], row["gates"], row["accuracy"]) == ("a", winner, "a", "a, b")
-    assert comparisons.controls_table(runs, SETTINGS)["verdict"][0] == verdict
+    assert (comparisons.controls_table(runs, SETTINGS)["verdict"][0], row["contenders"]) == (
+        verdict,
+        contenders,
+    )
 
 
-@pytest.mark.parametrize(
-    ("second", "answer"), [((5, 6, 5), "Yes, on these 2 tasks: a"), ((20, 21, 20), "No learner")]
-)
+def test_runs_that_do_not_vary_have_no_interval_and_three_of_them_no_verdict():
+    scores, others = np.zeros(3), np.ones(3)
+    assert np.isnan(comparisons.advantage(scores, others)[1:]).all()
+    assert comparisons.verdict(scores, others) == "too few seeds"
+
+
+@pytest.mark.parametrize(("second", "answer"), [(5, "Yes, on these 2 tasks: a"), (20, "No learner")])
 def test_whether_an_agent_wins_everywhere_is_answered_from_the_data(second, answer):
-    others = {"b": exact(9, 9, 10), "random": exact(30, 31, 32)}
-    runs = pd.concat([runs_of("t", a=exact(5, 6, 5), **others), runs_of("u", a=exact(*second), **others)])
+    others = {"b": exact(*[9] * 5), "random": exact(*[30] * 5)}
+    runs = pd.concat(
+        [runs_of("t", a=exact(*[5] * 5), **others), runs_of("u", a=exact(*[second] * 5), **others)]
+    )
     assert answer in findings.on_winning_everywhere(comparisons.winners_table(runs, SETTINGS))
 
 

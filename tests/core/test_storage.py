@@ -55,7 +55,7 @@ def test_text_stays_text_in_csv_latex_and_html(tmp_path):
     export_table(frame, tmp_path / "t.parquet", latex=True)
     with (tmp_path / "t.csv").open(newline="") as file:
         assert list(csv.reader(file))[1] == ["'=1+1", "-1.5"]
-    assert r"a\_b</b> 5\%" in (tmp_path / "t.tex").read_text()
+    assert r"a\_b\ensuremath{<}/b\ensuremath{>} 5\%" in (tmp_path / "t.tex").read_text()
     page = render("<b>", [Section("<b>", [Table(frame, "<b>"), Paragraph("<b>"), Listing("<b>")])])
     assert "<b>" not in page
     assert "&lt;b&gt;a_b" in page

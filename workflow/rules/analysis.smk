@@ -1,5 +1,10 @@
 RUN_TABLES = ["runs", "missing", "unseen", "transfer"]
 RANKING_TABLES = [
+    "aggregate",
+    "profile",
+    "comparisons",
+    "leaders",
+    "learning",
     "ranking",
     "winners",
     "controls",
@@ -11,9 +16,11 @@ RANKING_TABLES = [
     "runtime",
 ]
 CIRCUIT_TABLES = ["classifier", "baselines", "pruned", "pareto", "shortest", "quoted"]
-SEARCH_FIGURES = ["ranking", "pairwise", "gates", "error", "sizes", "pareto"]
+PAPER_TABLES = ["claims", "paper_winners", "paper_noise", "paper_runtime"]
+CURVES, CIRCUITS = (f"{RESULTS}/tables/{name}.parquet" for name in ("curves", "circuits"))
+SEARCH_FIGURES = ["overall", "profile", "learning", "anytime", "ranking", "pairwise", "gates", "error", "sizes", "pareto"]
 SEARCH_TABLES = expand(
-    f"{RESULTS}/tables/{{name}}.parquet", name=[*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES]
+    f"{RESULTS}/tables/{{name}}.parquet", name=[*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES, *PAPER_TABLES]
 )
 SEARCH_OUTPUTS = [*SEARCH_TABLES, *expand(f"{RESULTS}/figures/search_{{name}}.png", name=SEARCH_FIGURES)]
 
@@ -21,9 +28,11 @@ SEARCH_OUTPUTS = [*SEARCH_TABLES, *expand(f"{RESULTS}/figures/search_{{name}}.pn
 rule collect_runs:
     input:
         [] if settings.allow_missing else summaries,
+        study_files("runs", "curves", "unseen", "circuits"),
     output:
         table_files(RUN_TABLES),
-        f"{RESULTS}/tables/curves.parquet",
+        CURVES,
+        CIRCUITS,
     log:
         f"{RESULTS}/logs/collect.log",
     localrule: True
@@ -32,6 +41,8 @@ rule collect_runs:
     params:
         root=subpath(output[0], ancestor=2),
         expected=expected_runs,
+        reference=settings.reference,
+        published=lambda wildcards: settings.published_runs,
         allow_missing=settings.allow_missing,
         finished=summary_times,
         code=script_hash("collect.py"),
@@ -42,6 +53,7 @@ rule collect_runs:
 rule rank_agents:
     input:
         f"{RESULTS}/tables/runs.parquet",
+        CURVES,
     output:
         table_files(RANKING_TABLES),
     log:
@@ -60,6 +72,7 @@ rule rank_agents:
 rule compare_circuits:
     input:
         runs=f"{RESULTS}/tables/runs.parquet",
+        circuits=CIRCUITS,
         baselines=expand(f"{RESULTS}/baselines/{{task}}.parquet", task=searched_tasks()),
         pruned=f"{RESULTS}/pruned.parquet",
     output:
@@ -76,15 +89,37 @@ rule compare_circuits:
         "../scripts/compare.py"
 
 
+rule answer_paper:
+    input:
+        expand(
+            f"{RESULTS}/tables/{{name}}.parquet",
+            name=["runs", "curves", "comparisons", "winners", "noise", "runtime", "baselines"],
+        ),
+    output:
+        table_files(PAPER_TABLES),
+    log:
+        f"{RESULTS}/logs/claims.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        root=subpath(output[0], ancestor=2),
+        resamples=settings.ranking.resamples,
+        code=script_hash("answer.py"),
+    script:
+        "../scripts/answer.py"
+
+
 rule search_figures:
     input:
         SEARCH_TABLES,
-        f"{RESULTS}/tables/curves.parquet",
+        CURVES,
     output:
         [
             in_report(f"{RESULTS}/figures/search_{name}.png", f"{name}_figure", "Figures", {"figure": name})
             for name in SEARCH_FIGURES
         ],
+        expand(f"{RESULTS}/figures/search_{{name}}.pdf", name=SEARCH_FIGURES),
         in_report(
             directory(f"{RESULTS}/figures/circuits"),
             "circuit_figure",

@@ -14,13 +14,14 @@ from qarena.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
 from qarena.runs.chemistry.experiment import check_experiments
 from qarena.stamps import SANDBOX_CODE, hamiltonian_stamp, has_stamp, run_stamp
 from qarena.storage.yaml import read_yaml
+from qarena.studies import study_folder, with_reference
 
 import_from_here()
 collect_garbage_rarely()
 try:
     for file in workflow.configfiles:
         read_yaml(file)  # Snakemake takes the last value of a repeated key
-    settings = Experiment.parse(config)
+    settings = Experiment.parse(with_reference(config, workflow.config_settings.overwrite_config))
     check_experiments(settings.chemistry)
 except QarenaError as error:
     print(f"error in the config: {error}", file=sys.stderr, flush=True)
@@ -116,6 +117,10 @@ def summaries(wildcards):
     return [file for file in files if not settings.allow_missing or os.path.exists(file)]
 
 
+def study_files(*names):
+    return [study_folder(settings.reference) / f"{name}.parquet" for name in names if settings.reference]
+
+
 def summary_times(wildcards):
     """With `allow_missing` the summaries are no inputs, since Snakemake would train a stale one again."""
     return {file: os.path.getmtime(file) for file in summaries(wildcards) if settings.allow_missing}
@@ -141,7 +146,7 @@ def baseline_slice(wildcards):
 
 def searched_tasks():
     """With `allow_missing`, a task that has no finished run may be the reason, so nothing is built for it."""
-    finished = {Path(file).parts[-5] for file in summaries(None)}
+    finished = {Path(file).parts[-5] for file in summaries(None)} | {run[0] for run in settings.published_runs}
     return [task for task in settings.tasks if task in finished]
 
 

@@ -18,6 +18,7 @@ rule baseline_circuits:
 rule pruned_circuits:
     input:
         runs=f"{RESULTS}/tables/runs.parquet",
+        published=study_files("pruned"),
         hamiltonians=list(hamiltonians_of(searched_tasks()).values()),
     output:
         f"{RESULTS}/pruned.parquet",
@@ -27,6 +28,7 @@ rule pruned_circuits:
     conda:
         CONDA
     params:
+        reference=settings.reference,
         code=script_hash("prune.py"),
     script:
         "../scripts/prune.py"

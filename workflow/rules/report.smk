@@ -1,5 +1,6 @@
 import qarena
 from qarena.stamps import digest
+from qarena.studies import STANDARD
 
 SUITE_OUTPUTS = {
     "search": SEARCH_OUTPUTS,
@@ -34,6 +35,7 @@ rule page:
     input:
         REPORTED,
         rules.provenance.output,
+        [study_folder(STANDARD) / "runs.csv"] if settings.demonstration else [],
     output:
         f"{RESULTS}/report.html",
     log:

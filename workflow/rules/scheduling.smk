@@ -3,7 +3,7 @@ import subprocess
 from qarena.config.hardware import BACKEND_NOISE
 from qarena.gpus import share_gpus
 from qarena.job_server import start_server
-from qarena.preflight import check_before_training
+from qarena.preflight import check_before_training, unmatched_notice
 from qarena.scheduling import RUN_RULES, keep_replaced, rerun_outdated, retry_while_progressing
 
 
@@ -47,7 +47,7 @@ def prepare(jobs):
         retry_while_progressing(workflow)
     elif any(job.resources.get("gpu") for job in jobs):
         limit_jobs_by_gpu()
-    if notice := keep_replaced(jobs, Path(RESULTS)):
+    for notice in filter(None, [unmatched_notice(settings), keep_replaced(jobs, Path(RESULTS))]):
         logger.warning(notice)
     if any(job.rule.name in RUN_RULES for job in jobs):
         prepare_training()

@@ -10,4 +10,6 @@ with recorded(snakemake):
         {folder: stamp.config_hash for folder, stamp in stamps.items()},
         allow_missing=snakemake.params.allow_missing,
         code={folder: stamp.code_hash for folder, stamp in stamps.items()},
+        reference=snakemake.params.reference,
+        published=snakemake.params.published,
     )

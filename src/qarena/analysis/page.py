@@ -9,6 +9,7 @@ import pandas as pd
 
 from qarena.analysis.blocks import Block, Details, Listing, Paragraph, Section, Table
 from qarena.analysis.report import render
+from qarena.analysis.search.headlines import headlines, published_section
 from qarena.storage.atomic import write_text
 
 
@@ -21,12 +22,7 @@ def write_report(
     notices: Sequence[str] = (),
 ) -> None:
     """`missing` names the suites that have no results to show, and `notices` stand at the top."""
-    about: list[Block] = [
-        Paragraph(
-            "How well do machines design quantum circuits? Every figure here was measured by this experiment "
-            "unless it is labelled as quoted. The tables behind this page lie beside it, in tables/."
-        )
-    ]
+    about: list[Block] = []
     if demonstration:
         text = "This is a demonstration. Its budgets and seeds fit a laptop, and are too small to cite."
         about.append(Paragraph(text, notice=True))
@@ -35,12 +31,25 @@ def write_report(
             Paragraph(f"These suites have not finished, and are missing: {', '.join(missing)}.", notice=True)
         )
     about += [Paragraph(notice, notice=True) for notice in notices]
-    sections = [importlib.import_module(f"qarena.analysis.{suite}.section").section(root) for suite in suites]
+    if "search" in suites:
+        about += headlines(root)
+    modules = [importlib.import_module(f"qarena.analysis.{suite}.section") for suite in suites]
+    about += [Paragraph(module.finding(root)) for module in modules if hasattr(module, "finding")]
+    about.append(
+        Paragraph(
+            "Every figure here was measured by this experiment, unless it is labelled as quoted or "
+            "published. The tables lie beside this page in tables/, and the figures, also as PDF, in "
+            "figures/."
+        )
+    )
+    sections = [module.section(root) for module in modules]
+    if demonstration and "search" in suites:
+        sections.insert(0, published_section())
     if all(
         (root / name).exists() for name in ("config.yaml", "provenance.json")
     ):  # written when a workflow ends
         sections.append(_provenance(root))
-    page = render(f"qarena: {root.resolve().name}", [Section("About", about), *sections])
+    page = render(f"qarena: {root.resolve().name}", [Section("Findings", about), *sections])
     write_text(root / "report.html", page)
 
 

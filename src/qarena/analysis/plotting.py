@@ -41,6 +41,18 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def or_nothing(figure: Figure) -> Figure:
+    """The figure, or one line if it has no axes."""
+    if not figure.axes:
+        figure.set_figheight(0.5)
+        figure.text(0.5, 0.5, "Nothing to show for these runs.", ha="center")
+    return figure
+
+
 def save(figure: Figure, path: str | Path) -> None:
+    """Write a PNG for the report, and a PDF beside it for a paper."""
     with atomic_path(path) as temporary:
         figure.savefig(temporary, format="png", dpi=130, bbox_inches="tight")
+    figure.set_layout_engine("none")  # it is laid out, and that is half the work
+    with atomic_path(Path(path).with_suffix(".pdf")) as temporary, mpl.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(temporary, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})

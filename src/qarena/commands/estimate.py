@@ -33,11 +33,12 @@ def estimate(
     from qarena.estimate.cost import cost_table, outlasting
     from qarena.experiment import Experiment
     from qarena.runs.chemistry.experiment import check_experiments
+    from qarena.studies import with_reference
 
     import_from_here()
     files = [Path("config/config.yaml"), *(configfile or ()), *(more or ())]
-    config = merged_config(file if file.exists() else packaged_files().get(str(file), file) for file in files)
-    settings = Experiment.parse(config)
+    files = [file if file.exists() else packaged_files().get(str(file), file) for file in files]
+    settings = Experiment.parse(with_reference(merged_config(files), merged_config(files[1:])))
     check_experiments(settings.chemistry)
     costs: list[Cost] = []
     for cost in _costs(settings, seconds):

@@ -37,7 +37,7 @@ def rank(
 ) -> None:
     """Rank agents by the weighted score, for each task and noise. Several rows of an agent are its seeds."""
     from qarena.analysis.search.own_table import read_results
-    from qarena.analysis.search.ranking import RANKING_COLUMNS, learners, ranking_table
+    from qarena.analysis.search.ranking import KEY, RANKING_COLUMNS, learners, ranking_table
     from qarena.commands.terminal import show_table
     from qarena.storage.export import write_csv, write_latex
     from qarena.storage.parquet import write_table
@@ -51,13 +51,15 @@ def rank(
     results = read_results(file, weights, threshold, objective and check_objective(objective))
     if learners(results).empty:
         raise InputError(f"{file}: holds only controls, which are not ranked")
-    if len(learners(results)) < len(results):
-        print("The controls are left out: the score is over the learners.", file=sys.stderr)
     if results["threshold"].isna().any():
         print("score_at_threshold is empty where no threshold is known; give --threshold.", file=sys.stderr)
 
     ranking = ranking_table(results, settings)
     show_table(ranking[RANKING_COLUMNS])
+    if len(controls := results.drop(learners(results).index)):
+        print("The controls are left out: the score is over the learners. Their means:", file=sys.stderr)
+        means = controls.drop(columns="threshold").groupby(KEY, sort=False).mean(numeric_only=True)
+        show_table(means.reset_index())
     if out is not None:
         writers = {".parquet": write_table, ".tex": write_latex}
         writers.get(out.suffix.lower(), write_csv)(ranking, out)

@@ -1,4 +1,4 @@
-"""`qarena report`: tables and report from the runs that are there."""
+"""`qarena report` and `publish`: what is made from the runs that are there."""
 
 import logging
 from pathlib import Path
@@ -26,3 +26,15 @@ def report(
     logging.basicConfig(format="%(message)s")
     reporting.report(folder, merged_config([*folder.glob("config.yaml"), *(configfile or ())]))
     print(f"The report is {folder / 'report.html'}")
+
+
+@app.command()
+def publish(
+    folder: Annotated[Path, typer.Argument(help="An experiment's folder, such as results/standard.")],
+    out: Annotated[Path, typer.Option(help="Where to write the study.")],
+) -> None:
+    """Write a circuit-search experiment as a small study, which others can join with `reference: OUT`."""
+    from qarena.analysis.search import published
+
+    published.publish(folder, out)
+    print(f"Wrote {out}")

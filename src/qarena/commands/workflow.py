@@ -7,18 +7,12 @@ from pathlib import Path
 
 import typer
 
-import qarena
 from qarena.errors import InputError
 from qarena.jobs import PROGRESS_BAR
 from qarena.storage.atomic import write_text
+from qarena.studies import pipeline_folder
 
 app = typer.Typer()
-
-
-def pipeline_folder() -> Path:
-    """Where the Snakefile is: inside a wheel's package, or at the top of a checkout."""
-    package = Path(qarena.__file__).parent
-    return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
 
 
 def packaged_files() -> dict[str, Path]:

@@ -46,7 +46,7 @@ def search_costs(settings: Experiment, seconds: float) -> Iterator[Cost]:
     load_libraries()
     compile_learners()
     networks: dict[tuple, _Trial] = {}
-    for name, noise in settings.conditions:
+    for name, noise in dict.fromkeys(key[:2] for key in settings.runs):
         with located(f"task {name}, noise {noise}"):
             control = settings.run(name, noise, "random", settings.seeds[0])
             task = load_task(control)

@@ -48,9 +48,12 @@ def write_baselines(runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[s
     return files
 
 
-def write_pruned(runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str]) -> None:
-    """Write root/pruned.parquet, with the circuit of each row of the table `runs`."""
+def write_pruned(
+    runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str], done: pd.DataFrame | None = None
+) -> None:
+    """Write root/pruned.parquet: the rows `done`, and the circuit of each row of the table `runs`."""
     pruned = pruned_table(_unchanged(runs, root, hamiltonian_files), root, hamiltonian_files)
+    pruned = pd.concat([done, pruned], ignore_index=True)
     write_table(pruned if len(pruned) else runs[:0].assign(gates_before=0, qasm=""), root / "pruned.parquet")
 
 

@@ -22,6 +22,20 @@ _CAPTIONS = {
 }
 
 
+def finding(root: Path) -> str:
+    """One sentence for the top of the report."""
+    scores = read_labelled(root / "tables" / "chemistry.parquet")
+    counts = (
+        scores[scores["steps"] > 0]
+        .groupby(["experiment", "label"], sort=False)["success"]
+        .agg(["sum", "size"])
+    )
+    listed = "; ".join(
+        f"{name}, {label}: {won} of {runs}" for (name, label), won, runs in counts.itertuples()
+    )
+    return f"Chemistry: trained policies that end within their tolerance ({listed})."
+
+
 def section(root: Path) -> Section:
     scores = read_labelled(root / "tables" / "chemistry.parquet")
     quartiles = read_labelled(root / "tables" / "chemistry_quartiles.parquet")

@@ -26,6 +26,14 @@ _CONTROLS = (
 )
 
 
+def finding(root: Path) -> str:
+    """One sentence for the top of the report."""
+    scores = read_table(root / "tables" / "qcb_scores.parquet")
+    rates = scores.groupby(SETTING, sort=False)["pass_at_1"].mean().dropna()
+    listed = "; ".join(f"{setting_label(*setting)}: {rate:.0%}" for setting, rate in rates.items())
+    return f"Language models: pass@1, as a mean over tasks ({listed or 'nothing was scored'})."
+
+
 def section(root: Path) -> Section:
     scores, averages, failures, quoted = (
         read_table(root / "tables" / f"qcb_{name}.parquet")

@@ -9,6 +9,12 @@ PUBLISHED_POINTS = 120_290
 MAX_FAILURES_SHOWN = 50
 
 
+def finding(root: Path) -> str:
+    """One sentence for the top of the report."""
+    passed = read_table(root / "tables" / "qcb_items.parquet", columns=["passed"])["passed"].fillna(False)
+    return f"QCircuitBench: the references of {passed.sum():,} of {len(passed):,} generated items pass."
+
+
 def section(root: Path) -> Section:
     items = read_table(root / "tables" / "qcb_items.parquet")
     algorithms = read_table(root / "tables" / "qcb_algorithms.parquet")

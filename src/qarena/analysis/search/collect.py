@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qarena.analysis.search.curves import CURVE_COLUMNS, curve_of, final_policy, merit_of
+from qarena.analysis.search.quality import RUN
 from qarena.config.hardware import BACKEND_NOISE
 from qarena.errors import InputError
 from qarena.objectives import DEFAULT_OBJECTIVE
 from qarena.storage.parquet import read_arrow, read_metadata
 
-CURVE_POINTS = 20
-_KEY = ["task", "noise", "agent", "seed"]
-_CURVES = ("gates", "error", "success", "reward")
+_DRAWN_KINDS = ("random-density-matrix", "clusters", "teacher", "maxcut")
 
 
 def collect(
@@ -35,7 +35,7 @@ def collect(
             (summary,) = read_arrow(folder / "summary.parquet").to_pylist()
             if summary["config_hash"] != config_hash:
                 raise InputError("was made with other settings")
-            usual = first_code.setdefault(tuple(summary[key] for key in _KEY[:3]), summary["code_hash"])
+            usual = first_code.setdefault(tuple(summary[key] for key in RUN[:3]), summary["code_hash"])
             if summary["code_hash"] != (code[name] if code else usual):
                 raise InputError("was made by other code")
             metadata = read_metadata(folder / "summary.parquet")
@@ -43,13 +43,17 @@ def collect(
                 noise = metadata["noise"]
                 if backend_noise.setdefault(summary["task"], noise) != noise:
                     raise InputError("met other noise than the task's first run; the backend must not change")
-            curve, late_gates = _curve(folder / "episodes.parquet", summary["steps"])
+            curve, late_gates = curve_of(folder, summary)
+            policy = final_policy(folder, summary)
         except InputError as error:
             missing.append(("/".join(folder.parts[-4:]), str(error)))
             continue
         curves.append(np.column_stack([np.full(len(curve), len(runs)), curve]))
         commit = metadata.get("provenance", {}).get("commit") or ""
-        runs.append(summary | {"late_gates": late_gates, "commit": commit})
+        derived = {"late_gates": late_gates, "merit": float(merit_of(summary, summary))} | policy
+        runs.append(
+            summary | derived | _problem(metadata["settings"]) | {"commit": commit, "published": False}
+        )
     if not runs or (missing and not allow_missing):
         listed = "".join(f"\n  {run}: {reason}" for run, reason in missing[:20])
         raise InputError(
@@ -59,10 +63,10 @@ def collect(
         )
 
     frame = upgraded(pd.DataFrame(runs))
-    points = pd.DataFrame(np.concatenate(curves), columns=["run", "steps", *_CURVES]).astype(
+    points = pd.DataFrame(np.concatenate(curves), columns=["run", *CURVE_COLUMNS]).astype(
         {"run": int, "steps": int}
     )
-    keys = frame[_KEY].iloc[points.pop("run")].reset_index(drop=True)
+    keys = frame[RUN].iloc[points.pop("run")].reset_index(drop=True)
     return (
         frame,
         pd.concat([keys, points], axis=1),
@@ -73,16 +77,27 @@ def collect(
 def upgraded(runs: pd.DataFrame) -> pd.DataFrame:
     """Runs with the columns that the first release did not write."""
     defaults = {"objective": DEFAULT_OBJECTIVE, "base": runs["agent"], "agent_settings": "{}"}
+    defaults |= {"published": False, "commit": ""}
     filled = {name: runs[name].fillna(value) if name in runs else value for name, value in defaults.items()}
     return runs.assign(**filled, **{name: runs.get(name, np.nan) for name in ("best_step", "cpu_seconds")})
 
 
-def _curve(file: Path, steps: int) -> tuple[np.ndarray, float]:
-    """Means over the episodes of each twentieth of the run, and the median gates of the last fifth."""
-    table = read_arrow(file, columns=["total_steps", *_CURVES])
-    ends, gates, *others = (column.to_numpy() for column in table.columns)
-    bins = (ends - 1) * CURVE_POINTS // steps
-    counts = np.bincount(bins, minlength=CURVE_POINTS)
-    sums = [np.bincount(bins, values, CURVE_POINTS) / np.maximum(counts, 1) for values in (gates, *others)]
-    curve = np.column_stack([np.arange(1, CURVE_POINTS + 1) * steps // CURVE_POINTS, *sums])[counts > 0]
-    return curve, float(np.median(gates[len(gates) * 4 // 5 :])) if len(gates) else np.nan
+def circuits_of(runs: pd.DataFrame, root: Path) -> pd.DataFrame:
+    """Each run's `qasm`, and that of each of its tests, which have a `problem`."""
+    rows = []
+    for run in runs[RUN].to_dict("records"):
+        folder = root / "runs/{task}/{noise}/{agent}/seed{seed}".format_map(run)
+        rows.append(run | {"problem": "", "qasm": (folder / "best.qasm").read_text(encoding="utf-8")})
+        if (tests := folder / "tests.parquet").exists():
+            rows += [run | test for test in read_arrow(tests, columns=["problem", "qasm"]).to_pylist()]
+    return pd.DataFrame(rows)
+
+
+def _problem(settings: dict) -> dict:
+    """Which `instance` of its task a run met, and whether it trained on other problems."""
+    task = settings["task_settings"]
+    is_drawn = task["kind"] in _DRAWN_KINDS and task["task_seed"] is None
+    return {
+        "instance": settings["seed"] * is_drawn,
+        "held_out": bool((task.get("growth") or {}).get("train")),
+    }

@@ -10,12 +10,12 @@ from scipy import special
 
 from qarena.analysis.search.ranking import KEY, learners, per_condition
 from qarena.analysis.search.scores import by_agent, means_of, rank, score
+from qarena.analysis.search.significance import chance_to_win, compare_all, seeds_needed
 from qarena.config.agents import CONTROLS
 from qarena.config.ranking import RankingSettings
 from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 
-FEWEST_SEEDS = 3
-"""Two seeds that happen to agree give an interval of no width, so no verdict rests on fewer."""
+FEWEST_SEEDS = seeds_needed(2)
 
 
 def run_scores(runs: pd.DataFrame, weights: Sequence[float]) -> dict[str, np.ndarray]:
@@ -27,17 +27,17 @@ def run_scores(runs: pd.DataFrame, weights: Sequence[float]) -> dict[str, np.nda
 
 def chance_to_beat(scores: np.ndarray, others: np.ndarray) -> float:
     """The chance that a run scores better than a run of the other agent. A tie counts half."""
-    return float(np.mean(np.sign(others - scores[:, None]) + 1) / 2)
+    return chance_to_win(-scores, -others)
 
 
 def advantage(scores: np.ndarray, others: np.ndarray) -> tuple[float, float, float]:
-    """By how much the mean of `scores` is better, with Welch's 95% interval."""
+    """By how much the mean of `scores` is better, with Welch's 95% interval if the runs vary."""
     difference = others.mean() - scores.mean()
     if min(len(scores), len(others)) < 2:
         return difference, math.nan, math.nan
     variances = [sample.var(ddof=1) / len(sample) for sample in (scores, others)]
     if sum(variances) < 1e-20:
-        return difference, difference, difference
+        return difference, math.nan, math.nan
     freedom = sum(variances) ** 2 / (
         variances[0] ** 2 / (len(scores) - 1) + variances[1] ** 2 / (len(others) - 1)
     )
@@ -46,10 +46,8 @@ def advantage(scores: np.ndarray, others: np.ndarray) -> tuple[float, float, flo
 
 
 def verdict(scores: np.ndarray, others: np.ndarray) -> str:
-    if min(len(scores), len(others)) < FEWEST_SEEDS:
-        return "too few seeds"
-    _, low, high = advantage(scores, others)
-    return "better" if low > 1e-9 else "worse" if high < -1e-9 else "not separated"
+    """Of one comparison alone. The tables' verdicts are corrected for all of a task's."""
+    return compare_all({"agent": -scores, "opponent": -others})["verdict"][0]
 
 
 def controls_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
@@ -61,16 +59,17 @@ def controls_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFram
         "advantage_low",
         "advantage_high",
         "chance_to_beat",
+        "p_holm",
     ]
 
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:
         scores = run_scores(group, settings.weights_for(noise))
-        gates = group.groupby("agent")["gates"].mean()
+        gates, tests = group.groupby("agent")["gates"].mean(), _tests(scores).set_index(["agent", "opponent"])
         rows = []
         for agent, control in itertools.product(learners(group)["agent"].unique(), CONTROLS):
             if control in scores:
-                pair = scores[agent], scores[control]
-                comparison = verdict(*pair), *advantage(*pair), chance_to_beat(*pair)
+                test, lead = tests.loc[agent, control], advantage(scores[agent], scores[control])
+                comparison = test["verdict"], *lead, test["chance_to_beat"], test["p_holm"]
                 rows.append((agent, control, *comparison, gates[agent], gates[control]))
         return pd.DataFrame(rows, columns=[*columns, "gates", "control_gates"])
 
@@ -79,16 +78,18 @@ def controls_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFram
 
 def pairwise_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:
-        scores = run_scores(group, settings.weights_for(noise))
-        rows = [(a, b, chance_to_beat(scores[a], scores[b])) for a, b in itertools.permutations(scores, 2)]
-        return pd.DataFrame(rows, columns=["agent", "opponent", "chance_to_beat"])
+        return _tests(run_scores(group, settings.weights_for(noise))).drop(columns="difference")
 
     return per_condition(runs, table, [*KEY, "opponent", "chance_to_beat"])
 
 
 def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:
-    """The paper's Table 1. The `leader` in `score_at_threshold` is the `winner` only if it beats random."""
+    """The paper's Table 1, and the `leader` in `score_at_threshold`.
+
+    It is the `winner` only if it beats random and every other learner. No learner beats the `contenders`.
+    """
     columns = ["task", "noise", "gates", "cx", "depth", "accuracy", "time", "leader", "winner", "separated"]
+    columns += ["beats_random", "contenders"]
     everyone = dict(iter(runs.groupby(["task", "noise"])))
 
     def table(group: pd.DataFrame, noise: str) -> pd.DataFrame:
@@ -108,14 +109,19 @@ def winners_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame
         }
         row |= {name: best(size, objective=name) for name, one in OBJECTIVES.items() if one.measure in group}
         row["leader"] = leaders = best(weights)
-        scores = run_scores(everyone[group["task"].iloc[0], noise], weights)
-        row["winner"] = [
-            a for a in leaders if verdict(scores[a], scores.get("random", np.empty(0))) == "better"
-        ]
-        scores = run_scores(group, weights)
-        verdicts = {verdict(scores[leaders[0]], scores[rival]) for rival in scores if rival != leaders[0]}
+        tests = _tests(run_scores(everyone[group["task"].iloc[0], noise], weights))
+        wins, names = tests[tests["verdict"] == "better"], group["agent"].unique()
+        beaten = set(wins.loc[wins["agent"] == leaders[0], "opponent"])
+        is_separated = len(names) > 1 and beaten >= set(names) - {leaders[0]}
+        row["winner"] = leaders[:1] if beaten >= {*names, "random"} - {leaders[0]} else []
+        losers = set(wins.loc[wins["agent"].isin(names), "opponent"])
+        row["contenders"] = [name for name in names if name not in losers]
         return pd.DataFrame([{name: ", ".join(agents) for name, agents in row.items()}]).assign(
-            separated=verdicts == {"better"}
+            separated=is_separated, beats_random="random" in beaten
         )
 
     return per_condition(learners(runs), table, columns)
+
+
+def _tests(scores: dict[str, np.ndarray]) -> pd.DataFrame:
+    return compare_all({agent: -values for agent, values in scores.items()})

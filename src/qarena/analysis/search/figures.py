@@ -1,6 +1,6 @@
 """The figures of circuit search. Each has one panel for each task and noise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import matplotlib as mpl
@@ -8,34 +8,29 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from qarena.analysis import plotting
-from qarena.analysis.search.ranking import conditions
+from qarena.analysis.search.curve_figures import learning_curves, overall, profiles
+from qarena.analysis.search.quality import quality_curves
+from qarena.analysis.search.ranking import conditions, title_of
 from qarena.analysis.search.scores import ERROR_FLOOR, objective_of
+from qarena.analysis.search.styles import agent_styles
 from qarena.analysis.search.tables import table
-
-_CONTROL_STYLES = {
-    "random": {"color": "#777777", "linestyle": ":"},
-    "anneal": {"color": "black", "linestyle": "--"},
-    "grow": {"color": "#444444", "linestyle": "-."},
-}
-_COLOURS = [f"tab:{name}" for name in "blue orange green red purple brown pink olive cyan".split()]  # noqa: SIM905
-
-
-def title_of(task: str, noise: str) -> str:
-    return task if noise == "none" else f"{task}, {noise} noise"
 
 
 def draw_all(root: Path) -> None:
-    runs = table(root, "runs")
-    styles = _styles(runs["agent"].unique())
-    curves = table(root, "curves")
+    runs, curves = table(root, "runs"), table(root, "curves")
+    styles, scaled = agent_styles(runs["agent"].unique()), quality_curves(runs, curves)
     figures = {
-        "sizes": sizes(runs),
+        "overall": overall(table(root, "aggregate"), styles),
+        "profile": profiles(table(root, "profile"), styles),
+        "learning": learning_curves(scaled, "quality", "the quality of the episodes", styles),
+        "anytime": learning_curves(scaled, "best_quality", "the quality of the best circuit so far", styles),
         "gates": learning_curves(curves, "gates", "gates at an episode's end", styles),
         "error": learning_curves(curves, "error", "error at an episode's end", styles),
-        "ranking": ranking(table(root, "ranking")),
+        "sizes": sizes(runs),
+        "ranking": ranking(table(root, "ranking"), styles),
         "pairwise": pairwise(table(root, "pairwise")),
         "pareto": pareto(
             runs, table(root, "baselines"), table(root, "pruned"), table(root, "pareto"), styles
@@ -52,10 +47,10 @@ def sizes(runs: pd.DataFrame) -> Figure:
     figure, panels = _panels(runs, height=3.0)
     for axes, group in panels:
         parts = group.assign(single=group["gates"] - group["cx"]).groupby("agent", sort=False)
-        for offset, column, label in (
-            (-1, "depth", "depth"),
-            (0, "cx", "two-qubit gates"),
-            (1, "single", "one-qubit gates"),
+        for offset, column, label, grey in (
+            (-1, "depth", "depth", "0.25"),
+            (0, "cx", "two-qubit gates", "0.55"),
+            (1, "single", "one-qubit gates", "0.8"),
         ):
             means = parts[column].mean()
             spread = [means - parts[column].min(), parts[column].max() - means]
@@ -65,35 +60,23 @@ def sizes(runs: pd.DataFrame) -> Figure:
                 0.27,
                 yerr=spread,
                 label=label,
+                color=grey,
                 error_kw={"lw": 0.6},
             )
         axes.set_xticks(range(len(means)), means.index, rotation=60, ha="right", rotation_mode="anchor")
     return _with_legend(figure)
 
 
-def learning_curves(curves: pd.DataFrame, column: str, label: str, styles: dict[str, dict]) -> Figure:
-    figure, panels = _panels(curves)
+def ranking(ranks: pd.DataFrame, styles: dict[str, dict] | None = None) -> Figure:
+    styles = styles or agent_styles(ranks["agent"].unique())
+    figure, panels = _panels(ranks, height=2.3)
     for axes, group in panels:
-        for agent, runs in group.groupby("agent", sort=False):
-            # Budgets in episodes end at different steps, so seeds are averaged twentieth by twentieth.
-            twentieth = (20 * runs["steps"] / runs.groupby("seed")["steps"].transform("max")).round()
-            mean = runs.groupby(twentieth)[["steps", column]].mean()
-            axes.plot(
-                mean["steps"], mean[column].clip(lower=ERROR_FLOOR), lw=1.2, label=agent, **styles[agent]
+        for row in group.sort_values("score_at_threshold", ascending=False, kind="stable").itertuples():
+            style = styles[row.agent]
+            axes.hlines(
+                row.agent, row.score_at_threshold_low, row.score_at_threshold_high, style["color"], lw=2
             )
-        axes.set(xlabel="steps", ylabel=label, yscale="log" if column == "error" else "linear")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return _with_legend(figure)
-
-
-def ranking(ranks: pd.DataFrame) -> Figure:
-    figure, panels = _panels(ranks)
-    for axes, group in panels:
-        ordered = group.sort_values("score_at_threshold", ascending=False, kind="stable")
-        axes.hlines(
-            ordered["agent"], ordered["score_at_threshold_low"], ordered["score_at_threshold_high"], lw=1.2
-        )
-        axes.plot(ordered["score_at_threshold"], ordered["agent"], "o", markersize=5)
+            axes.plot([row.score_at_threshold], [row.agent], markersize=5, **style)
         axes.set(xlabel="score at threshold (lower is better)", xlim=(-0.04, 1.04))
     return figure
 
@@ -139,7 +122,8 @@ def pareto(
         axes.step(*points(front), where="post", color="#999999", lw=1, label="Pareto front")
         axes.axhline(group["threshold"].iloc[0], color="tab:red", lw=0.8, ls="--", label="threshold")
         for agent, own in group.groupby("agent", sort=False):
-            axes.plot(*points(own), "o", color=styles[agent]["color"], markersize=4, alpha=0.75, label=agent)
+            style: dict = {"marker": "o"} | styles[agent]
+            axes.plot(*points(own), ls="", markersize=4, alpha=0.8, label=agent, **style)
         axes.plot(
             *points(pruned), "+", color="black", markersize=7, markeredgewidth=0.7, label="after pruning"
         )
@@ -165,14 +149,6 @@ def _within(axes: Axes, value: float) -> bool:
     return low <= value <= high
 
 
-def _styles(agents: Iterable[str]) -> dict[str, dict]:
-    others = [agent for agent in agents if agent not in _CONTROL_STYLES]
-    return _CONTROL_STYLES | {
-        agent: {"color": _COLOURS[index % len(_COLOURS)], "linestyle": "-" if index < len(_COLOURS) else "-."}
-        for index, agent in enumerate(others)
-    }
-
-
 def _panels(
     frame: pd.DataFrame, *, height: float = 2.7
 ) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
@@ -180,10 +156,7 @@ def _panels(
     figure, panels = plotting.panels(len(groups), height=height)
     for axes, (condition, _) in zip(panels, groups, strict=True):
         axes.set_title(title_of(*condition))
-    if not groups:
-        figure.set_figheight(0.5)
-        figure.text(0.5, 0.5, "Nothing to show for these runs.", ha="center")
-    return figure, zip(panels, (group for _, group in groups), strict=True)
+    return plotting.or_nothing(figure), zip(panels, (group for _, group in groups), strict=True)
 
 
 def _with_legend(figure: Figure) -> Figure:

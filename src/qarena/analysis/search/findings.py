@@ -2,22 +2,65 @@
 
 import pandas as pd
 
-from qarena.analysis.search.comparisons import FEWEST_SEEDS
-from qarena.analysis.search.figures import title_of
+from qarena.analysis.search.aggregate import ALL
+from qarena.analysis.search.quality import HEADLINE, MEASURES
+from qarena.analysis.search.ranking import learners, title_of
+from qarena.analysis.search.significance import seeds_needed
+
+
+def on_ranking(aggregate: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
+    """Who leads over all tasks, and how the learners stand to the controls."""
+    ranked = aggregate[aggregate["rank"].notna()].sort_values("rank", kind="stable")
+    tests = comparisons[comparisons["task"] == ALL] if ALL in set(comparisons["task"]) else comparisons
+    sentences = []
+    for measure in (HEADLINE, "policy"):
+        order, own = ranked[ranked["measure"] == measure], tests[tests["measure"] == measure]
+        if order.empty:
+            continue
+        first, *others = order["agent"]
+        wins = set(map(tuple, own.loc[own["verdict"] == "better", ["agent", "opponent"]].to_numpy()))
+        text = (
+            f"By {MEASURES[measure]}, {first} leads the learners on {_count(order['tasks'].iloc[0], 'task')}"
+        )
+        if rivals := [agent for agent in others if (first, agent) not in wins]:
+            text += f", but is not shown to beat {_listed(rivals)}"
+        elif others:
+            text += ", and beats each of them"
+        text += "."
+        for control in ("random", "anneal"):
+            if control in set(own["agent"]):
+                better = sum((agent, control) in wins for agent in order["agent"])
+                worse = sum((control, agent) in wins for agent in order["agent"])
+                text += f" Against {control}, {better} of {len(order)} are better and {worse} worse."
+        sentences.append(text)
+    return sentences
+
+
+def on_flatness(learning: pd.DataFrame, runs: pd.DataFrame) -> str:
+    """Where a larger budget may change the ranking."""
+    own = learning[learning["agent"].isin(learners(runs)["agent"])].dropna(subset="flat")
+    rising = own[~own["flat"].astype(bool)].groupby(["task", "noise"], sort=False).size()
+    if rising.empty:
+        return ""
+    listed = _listed(
+        [f"{name} ({count})" for name, count in zip(_titles(rising.reset_index()), rising, strict=True)]
+    )
+    return f"Some learners were still improving when their budget ended, on {listed}."
 
 
 def on_seeds(runs: pd.DataFrame, winners: pd.DataFrame) -> str:
-    seeds = runs.groupby(["task", "noise", "agent"]).size().min()
-    if seeds < FEWEST_SEEDS:
+    seeds = runs.groupby(["task", "noise", "agent"]).size().groupby(["task", "noise"]).min().max()
+    agents = runs.groupby(["task", "noise"])["agent"].nunique().min()
+    if seeds < (needed := seeds_needed(agents)):
         return (
             f"With {_count(seeds, 'seed')} for an agent, the seeds are too few to separate agents: "
-            f"this report names no winner with fewer than {FEWEST_SEEDS}. Read the ranks as anecdotes."
+            f"among {agents} that takes {needed}. Read the ranks as anecdotes."
         )
     unclear = _titles(winners[~winners["separated"].astype(bool)])
     if not unclear:
         return f"With {seeds} seeds, the leading learner is separated from every other on each task."
     return (
-        f"With {seeds} seeds for an agent, the seeds are too few to separate the leading learner from "
+        f"With up to {seeds} seeds for an agent, the seeds are too few to separate the leading learner from "
         f"all the others on {_listed(unclear)}, or the learners tie there."
     )
 
@@ -32,17 +75,11 @@ def on_winning_everywhere(winners: pd.DataFrame) -> str:
     )
     tasks = _count(len(winners), "task")
     if named:
-        alone = (
-            "and is separated from the other learners on each"
-            if winners["separated"].all()
-            else "but not always apart from other learners"
-        )
-        who = _listed(sorted(named))
-        return f"{question} Yes, on these {tasks}: {who} leads and beats random on all, {alone}."
+        return f"{question} Yes, on these {tasks}: {named.pop()} beats random and every other learner on all."
     if leaders:
         return (
             f"{question} Not on this evidence. {_listed(sorted(leaders))} leads or shares the lead "
-            f"on all {tasks}, but is not shown to beat random on all."
+            f"on all {tasks}, but is not shown to beat random and the other learners on all."
         )
     counts = winners["leader"].str.split(", ").explode().value_counts()
     most = sorted(counts.index[counts == counts.max()])
@@ -59,8 +96,9 @@ def on_control(controls: pd.DataFrame, control: str) -> str:
     counts = verdicts.value_counts()
     better, worse = counts.get("better", 0), counts.get("worse", 0)
     return (
-        f"Against {control}, with 95% confidence, the learner is better in {better} and worse in {worse} of "
-        f"{_count(len(verdicts), 'pair')} of a learner and a task; for the rest these seeds cannot tell."
+        f"Against {control}, by the score at threshold, the learner is better in {better} and worse in "
+        f"{worse} of {_count(len(verdicts), 'pair')} of a learner and a task; for the rest these seeds "
+        "cannot tell."
     )
 
 

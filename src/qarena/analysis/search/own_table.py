@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from qarena.analysis.search.ranking import conditions, learners, title_of
 from qarena.analysis.search.scores import ERROR_FLOOR, METRICS, metric_names
 from qarena.config.agents import AGENTS
 from qarena.config.tasks import TASKS, built_in_task
@@ -21,6 +22,7 @@ _OTHER_NAMES = {
     "time": "seconds_per_episode",
     "time_per_episode": "seconds_per_episode",
 }
+_BUDGETS = ("budget", "steps", "episodes")
 
 _logger = logging.getLogger(__name__)
 
@@ -73,7 +75,26 @@ def read_results(
         if repeated.any():
             line = sheet.rows[repeated.argmax()].line
             raise InputError(f"{path}, line {line}: repeats an earlier row's task, noise, agent and seed")
+    _warn_of_unequal_budgets(sheet, frame)
     return frame
+
+
+def _warn_of_unequal_budgets(sheet: Sheet, frame: pd.DataFrame) -> None:
+    """A budget is in steps or in episodes, so runs are alike if they agree in either."""
+    try:
+        budgets = {name: sheet.numbers(name) for name in _BUDGETS if name in sheet.columns}
+    except InputError as error:
+        _logger.warning("%s; so it is not known whether the runs had equal budgets", error)
+        return
+    for (task, noise), runs in conditions(learners(frame.assign(**budgets))):
+        if budgets and all(runs[name].nunique() > 1 for name in budgets):
+            unit = next(iter(budgets))
+            least, most = (runs.loc[row] for row in (runs[unit].idxmin(), runs[unit].idxmax()))
+            _logger.warning(
+                "warning: runs of unequal budgets are ranked together on %s: %s had %s %s, and %s had %s",
+                task if noise == "unspecified" else title_of(task, noise),
+                *(least["agent"], f"{least[unit]:,.0f}", unit, most["agent"], f"{most[unit]:,.0f}"),
+            )
 
 
 def _is_header(columns: list[str]) -> bool:

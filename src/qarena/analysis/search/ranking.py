@@ -90,3 +90,7 @@ def resampled_means(agents: dict[str, np.ndarray], resamples: int) -> np.ndarray
 
 def interval(samples: np.ndarray) -> np.ndarray:
     return np.quantile(samples, [0.025, 0.975], axis=0, method="inverted_cdf")
+
+
+def title_of(task: str, noise: str) -> str:
+    return task if noise == "none" else f"{task}, {noise} noise"

@@ -7,8 +7,11 @@ import pandas as pd
 
 from qarena.analysis.blocks import Block, Details, Figure, Heading, Listing, Paragraph, Section, Table
 from qarena.analysis.search import findings
-from qarena.analysis.search.figures import title_of
-from qarena.analysis.search.ranking import KEY, conditions, learners
+from qarena.analysis.search.aggregate import ALL
+from qarena.analysis.search.headlines import LEARNING, OVERALL, leaders_shown
+from qarena.analysis.search.learning import FLAT
+from qarena.analysis.search.quality import MEASURES
+from qarena.analysis.search.ranking import KEY, conditions, learners, title_of
 from qarena.analysis.search.scores import objective_of
 from qarena.analysis.search.tables import table
 from qarena.config.agents import CONTROLS
@@ -16,12 +19,12 @@ from qarena.config.ranking import LEAST_FIDELITY
 
 
 def section(root: Path) -> Section:
-    parts = (_findings, _ranking, _transfer, _learning, _circuits, _paper_tables)
+    parts = (_runs, _overall, _ranking, _transfer, _learning, _circuits, _paper_tables)
     return Section("Circuit search", [block for part in parts for block in part(root)])
 
 
-def _findings(root: Path) -> Iterator[Block]:
-    runs, winners, missing = (table(root, name) for name in ("runs", "winners", "missing"))
+def _runs(root: Path) -> Iterator[Block]:
+    runs, missing = table(root, "runs"), table(root, "missing")
     yield Paragraph(
         "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
         "its shortest under the task's threshold, or its most accurate if none is. The controls do not "
@@ -33,7 +36,15 @@ def _findings(root: Path) -> Iterator[Block]:
             f"{len(missing)} of {len(runs) + len(missing)} runs are missing from this section.", notice=True
         )
         yield Table(missing, "The missing runs.")
-    if "commit" in runs and len(commits := runs["commit"].str[:7].replace("", "unknown").value_counts()) > 1:
+    if len(published := runs[runs["published"]]):
+        yield Paragraph(
+            f"{len(published):,} of these {len(runs):,} runs were not made here. They are the published "
+            f"runs of {', '.join(published['agent'].unique())}, from commit "
+            f"{', '.join(published['commit'].str[:7].unique())}. Their times are another machine's, so "
+            "compare neither times nor the score that includes them.",
+            notice=True,
+        )
+    elif len(commits := runs["commit"].str[:7].replace("", "unknown").value_counts()) > 1:
         listed = ", ".join(f"{commit} ({count})" for commit, count in commits.items())
         yield Paragraph(f"The runs were made at several commits: {listed}.")
     if "fidelity" in runs and len(wrong := runs[runs["success"] & (runs["fidelity"] < LEAST_FIDELITY)]):
@@ -41,33 +52,74 @@ def _findings(root: Path) -> Iterator[Block]:
         yield Table(
             wrong.filter([*KEY, "seed", "error", "fidelity", "spin_squared", "electrons"]), "Those runs."
         )
-    controls = [name for name in CONTROLS if name in ("random", "anneal", *runs["agent"])]
-    yield Paragraph(findings.on_seeds(runs, winners), notice=not winners["separated"].all())
-    yield Paragraph(findings.on_winning_everywhere(winners))
-    yield Paragraph(" ".join(findings.on_control(table(root, "controls"), control) for control in controls))
-    everyone = ", ".join(learners(runs)["agent"].unique())
-    shown = winners.replace({everyone: "all tie"}) if "," in everyone else winners
-    yield Table(
-        shown.replace({"winner": {"": "none"}}),
-        "The learners that are best on average in gates, depth, accuracy and time (the paper's Table 1). The "
-        "leader has the best score at threshold, and is the winner only if it beats random with a 95% "
-        "interval. It is separated if it beats every other learner so too.",
+    yield Paragraph(findings.on_seeds(runs, table(root, "winners")), notice=True)
+
+
+def _overall(root: Path) -> Iterator[Block]:
+    yield Heading("Over all tasks")
+    yield Paragraph(
+        "A circuit's quality is the size of the shortest that any run found, over its own; it is 0 if it "
+        "misses the threshold. Under noise it is the lowest error found, over its own. Two agents are "
+        "compared by a rank permutation test over seeds, with Holm's correction for all pairs on a task."
     )
+    yield _figure(root, "overall", OVERALL)
+    leaders, comparisons = table(root, "leaders"), table(root, "comparisons")
+    comparisons = comparisons[comparisons["verdict"] != "too few seeds"]
+    for measure, meaning in MEASURES.items() if len(comparisons) else ():
+        yield Table(
+            leaders_shown(leaders[leaders["measure"] == measure]), f"The leading learner by {meaning}."
+        )
+    wins = comparisons[(comparisons["task"] == ALL) & (comparisons["verdict"] == "better")]
+    profiles = _figure(root, "profile", "The share of each agent's runs above a quality, with 95% bands.")
+    yield Details("Performance profiles", [profiles])
+    yield _folded(
+        root, "aggregate", "Interquartile means", "Only learners that ran on every task are ranked."
+    )
+    if len(wins):
+        shown = wins.drop(columns=["task", "noise", "verdict"])
+        yield Details(
+            "Who beats whom", [Table(shown, "Over all tasks. tables/comparisons.csv has each task.")]
+        )
 
 
 def _ranking(root: Path) -> Iterator[Block]:
-    yield Heading("Ranking")
+    runs, winners = table(root, "runs"), table(root, "winners")
+    yield Heading("The paper's score")
     yield Paragraph(
         "The score is the paper's Eq. 3, scaled over the learners; lower is better. It rewards accuracy "
         "beyond the goal, and lets the clock break ties. The score at threshold does neither, and the "
-        "conclusions rest on it. Brackets hold 95% bootstrap intervals over seeds, which are too narrow when "
-        "the seeds are few."
+        "verdicts here rest on it. Brackets hold 95% bootstrap intervals over seeds, which are too narrow "
+        "when the seeds are few."
     )
     yield _figure(root, "ranking", "Score at threshold, with its interval.")
+    yield Paragraph(findings.on_winning_everywhere(winners))
+    if (table(root, "controls")["verdict"] != "too few seeds").any():
+        controls = [name for name in CONTROLS if name in set(runs["agent"])]
+        yield Paragraph(" ".join(findings.on_control(table(root, "controls"), name) for name in controls))
+    everyone = ", ".join(learners(runs)["agent"].unique())
+    shown = winners.replace({everyone: "all"}) if "," in everyone else winners
+    yield Table(
+        shown.replace({"winner": {"": "none"}}).drop(columns="separated"),
+        "The learners that are best on average in gates, depth, accuracy and time. The leader has the best "
+        "score at threshold, and is the winner only if it beats random and every other learner. No learner "
+        "is shown to beat a contender.",
+    )
+    yield Details("The ranking on each task", list(_task_rankings(root)))
+    if len(variants := table(root, "variants")):
+        yield Table(
+            variants, "Variants of one agent, with the settings in which they differ: means over seeds."
+        )
+    chances = "The chance that one agent's run has a better score at threshold than another's."
+    yield Details("Each agent against each other", [_figure(root, "pairwise", chances)])
+
+
+def _task_rankings(root: Path) -> Iterator[Block]:
     ranking = table(root, "ranking").set_index(KEY)
     success = table(root, "success").set_index(KEY)
     shares = table(root, "weights").groupby(KEY)["share"].sum()
-    controls = table(root, "controls").set_index(["control", *KEY])["verdict"]
+    controls = (
+        table(root, "controls").query("verdict != 'too few seeds'").set_index(["control", *KEY])["verdict"]
+    )
     for condition, runs in conditions(table(root, "runs")):
         index = success.index[success.index.droplevel("agent") == condition]
         ranks = ranking.reindex(index)
@@ -92,17 +144,10 @@ def _ranking(root: Path) -> Iterator[Block]:
         "split the weight over error, gates and depth in tenths under which the agent comes first, with ties "
         "shared."
     )
-    if (root / "tables/variants.parquet").exists() and len(variants := table(root, "variants")):
-        yield Table(
-            variants, "Variants of one agent, with the settings in which they differ: means over seeds."
-        )
-    yield _figure(
-        root, "pairwise", "The chance that one agent's run has a better score at threshold than another's."
-    )
 
 
 def _transfer(root: Path) -> Iterator[Block]:
-    if (root / "tables/transfer.parquet").exists() and len(transfer := table(root, "transfer")):
+    if len(transfer := table(root, "transfer")):
         yield Heading("Growth on unseen problems")
         yield Table(
             transfer,
@@ -118,9 +163,19 @@ def _transfer(root: Path) -> Iterator[Block]:
 
 def _learning(root: Path) -> Iterator[Block]:
     yield Heading("Learning curves")
-    caption = "of the episodes' final circuits, averaged over seeds. For anneal, of its current circuit."
-    yield _figure(root, "gates", f"Gates {caption}")
-    yield _figure(root, "error", f"Error {caption}")
+    yield _figure(root, "learning", f"{LEARNING} A point is a mean of at least 16 episodes.")
+    yield _figure(root, "anytime", "The quality of the best circuit so far, likewise.")
+    caption = "of the episodes' final circuits. For anneal, of its current circuit."
+    yield Details(
+        "Gates and errors", [_figure(root, name, f"The {name} {caption}") for name in ("gates", "error")]
+    )
+    yield _folded(
+        root,
+        "learning",
+        "The final policies",
+        f"Means over seeds. A curve is flat if its quality rose by at most {FLAT} in the last fifth of the "
+        "budget.",
+    )
 
 
 def _circuits(root: Path) -> Iterator[Block]:
@@ -128,13 +183,11 @@ def _circuits(root: Path) -> Iterator[Block]:
     yield _figure(
         root, "sizes", "The size of each agent's circuit: mean and range over seeds (the paper's Figure 1)."
     )
-    yield _figure(
-        root,
-        "pareto",
-        "Error against size for every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned "
-        "circuits count in neither the front nor any ranking. Where a task is drawn from the seed, the "
-        "points mix instances.",
+    front = (
+        "Every run and baseline, with errors below 1e-8 drawn at 1e-8. Pruned circuits count in neither "
+        "the front nor any ranking. Where a task is drawn from the seed, the points mix instances."
     )
+    yield Details("Error against size", [_figure(root, "pareto", front)])
     shortest = table(root, "shortest")
     yield Table(shortest.drop(columns="qasm"), "The best circuit of each task. Published figures are quoted.")
     for row in shortest.itertuples():
@@ -152,7 +205,22 @@ def _circuits(root: Path) -> Iterator[Block]:
 
 
 def _paper_tables(root: Path) -> Iterator[Block]:
-    yield Heading("The paper's other tables")
+    yield Heading("Beside the paper")
+    claims = table(root, "claims")
+    if len(claims):
+        yield Table(
+            claims,
+            "The claims of BenchRL-QAS on these runs, with 95% bootstrap intervals. An effect above 0 "
+            "favours the claim. Networks, budgets and the optimiser differ from the paper's, unless the "
+            "config says otherwise.",
+        )
+    for name, caption in (
+        ("winners", "Table 1: the learners that are best on average."),
+        ("noise", "Table 4: the best seed under noise."),
+        ("runtime", "Table 5: seconds an episode. The paper's networks are far larger, and ran on a GPU."),
+    ):
+        if len(beside := table(root, f"paper_{name}")):
+            yield Table(beside, f"The paper's {caption} Its own figures are quoted.")
     if len(classifier := table(root, "classifier")):
         yield Table(
             classifier, "Classifiers: the share of right signs, averaged over seeds (the paper's Table 3)."
@@ -161,19 +229,20 @@ def _paper_tables(root: Path) -> Iterator[Block]:
     if len(noise := table(root, "noise")):
         yield Table(
             noise,
-            "Under noise: the best seed and the mean, beside the same circuits' noiseless error (Table 4).",
+            "Under noise: the best seed and the mean, beside the same circuits' noiseless error.",
         )
     runtime = table(root, "runtime")
     runtime["condition"] = list(map(title_of, runtime["task"], runtime["noise"]))
-    seconds = runtime.pivot_table("seconds_per_episode", "agent", "condition", sort=False).reset_index()
+    seconds = runtime.pivot_table("cpu_seconds", "agent", "condition", sort=False).reset_index()
     yield Table(
-        seconds, f"Wall-clock seconds an episode, on {' and '.join(runtime['device'].unique())} (Table 5)."
+        seconds, f"CPU seconds of a run, with the networks on {' and '.join(runtime['device'].unique())}."
     )
     yield _folded(
         root,
         "controls",
         "Each learner against the controls",
-        "The advantage in score, with Welch's interval.",
+        "The verdict is the corrected test's. The advantage in score has Welch's interval, which is not "
+        "corrected.",
     )
 
 

@@ -65,10 +65,14 @@ def noise_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def runtime_table(runs: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Table 5."""
+    """The paper's Table 5, in CPU seconds, which other work on the machine disturbs less than the clock."""
+    cpu = runs.get("cpu_seconds", np.nan)
+    runs = runs.assign(cpu_seconds=cpu, cpu_seconds_per_episode=cpu / runs["episodes"].clip(lower=1))
     groups = runs.groupby(KEY, sort=False)
     return pd.DataFrame(
         {
+            "cpu_seconds": groups["cpu_seconds"].mean(),
+            "cpu_seconds_per_episode": groups["cpu_seconds_per_episode"].mean(),
             "seconds_per_episode": groups["seconds_per_episode"].mean(),
             "steps_per_second": groups["steps"].sum() / groups["seconds"].sum(),
             "device": groups["device"].agg(lambda devices: ", ".join(sorted(set(devices)))),

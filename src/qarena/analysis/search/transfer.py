@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 
 from qarena.analysis.search.comparisons import advantage
+from qarena.analysis.search.quality import RUN
 from qarena.analysis.search.scores import objective_of
 from qarena.storage.parquet import read_table
 
-_RUN = ["task", "noise", "agent", "seed"]
 _COLUMNS = ["task", "agent", "seeds", "solved", "problems", "size", "reference", "ratio", "low", "high"]
 
 
 def unseen_table(runs: pd.DataFrame, root: Path) -> pd.DataFrame:
     """A row for each test of each run that has some."""
     frames = []
-    for run in runs[_RUN].to_dict("records"):
+    for run in runs[RUN].to_dict("records"):
         file = root / "runs/{task}/{noise}/{agent}/seed{seed}/tests.parquet".format_map(run)
         if file.exists():
             tests = read_table(file).drop(columns="qasm")
             frames.append(pd.DataFrame(run, index=tests.index).join(tests))
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*_RUN, "problem"])
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*RUN, "problem"])
 
 
 def transfer_table(unseen: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,102 @@
+"""The findings with which a report opens, and the published study beside a demonstration."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from qarena.analysis.blocks import Block, Figure, Paragraph, Section, Table
+from qarena.analysis.search import findings
+from qarena.analysis.search.quality import HEADLINE, MEASURES
+from qarena.analysis.search.ranking import KEY, learners, title_of
+from qarena.analysis.search.tables import table
+from qarena.studies import STANDARD, study_folder
+
+OVERALL = (
+    "Quality over all tasks: each agent's interquartile mean, with a 95% interval from a bootstrap over "
+    "seeds. 1 is the best circuit that any run found. The controls are grey or black."
+)
+LEARNING = "The quality of the training episodes: the median over seeds, and their middle half."
+
+
+def headlines(root: Path) -> Iterator[Block]:
+    """A few sentences and one picture."""
+    runs, comparisons, learning = (table(root, name) for name in ("runs", "comparisons", "learning"))
+    sentences = [_on_learning(runs, table(root, "curves"), learning), _on_circuit(root)]
+    if has_verdicts := (comparisons["verdict"] != "too few seeds").any():
+        sentences[:0] = findings.on_ranking(table(root, "aggregate"), comparisons)
+        sentences.append(findings.on_flatness(learning, runs))
+    yield from map(Paragraph, filter(None, sentences))
+    name, caption = ("overall", OVERALL) if has_verdicts else ("learning", LEARNING)
+    yield Figure(root / f"figures/search_{name}.png", caption)
+
+
+def published_section() -> Section:
+    """The ranking of the reference study, from the files that come with qarena."""
+    folder = study_folder(STANDARD)
+    runs, aggregate, comparisons = (
+        pd.read_csv(folder / f"{name}.csv") for name in ("runs", "aggregate", "comparisons")
+    )
+    commits = ", ".join(runs["commit"].str[:7].unique())
+    return Section(
+        "The published ranking",
+        [
+            Paragraph(
+                f"This section was not measured here. It is qarena's published study: {len(runs):,} runs "
+                f"with up to {runs['seed'].nunique()} seeds, made at commit {commits}. To rank your own "
+                "agent among them, set `reference: standard`.",
+                notice=True,
+            ),
+            *map(Paragraph, findings.on_ranking(aggregate, comparisons)),
+            Figure(folder / "search_overall.png", f"Published. {OVERALL}"),
+            Table(
+                leaders_shown(pd.read_csv(folder / "leaders.csv").query(f"measure == '{HEADLINE}'")),
+                f"Published. The leading learner on each task, by the quality of {MEASURES[HEADLINE]}.",
+            ),
+        ],
+    )
+
+
+def leaders_shown(leaders: pd.DataFrame) -> pd.DataFrame:
+    names = [
+        "all tasks" if task == noise else title_of(task, noise) for task, noise in leaders[KEY[:2]].to_numpy()
+    ]
+    shown = leaders.assign(task=names).drop(columns=["measure", "noise"])
+    return shown.rename(columns={"contenders": "learners that no other is shown to beat"})
+
+
+def _on_learning(runs: pd.DataFrame, curves: pd.DataFrame, learning: pd.DataFrame) -> str:
+    own = learning[learning["agent"].isin(learners(runs)["agent"])]
+    gains = (own["last_fifth"] - own["first_fifth"]).dropna()
+    if gains.empty or gains.max() <= 0:
+        return ""
+    task, noise, agent = own.loc[gains.idxmax(), KEY]
+    points = curves[(curves[KEY] == [task, noise, agent]).all(axis="columns")].dropna(subset="gates")
+    first, last = (
+        ends[["gates", "success"]].mean()
+        for ends in (points.groupby("seed").first(), points.groupby("seed").last())
+    )
+    return (
+        f"The most is learned by {agent} on {title_of(task, noise)}: its episodes go from "
+        f"{first['gates']:.0f} gates, with {first['success']:.0%} under the threshold, to "
+        f"{last['gates']:.0f} gates, with {last['success']:.0%}."
+    )
+
+
+def _on_circuit(root: Path) -> str:
+    """On the molecule for which UCCSD is longest."""
+    shortest, baselines = table(root, "shortest"), table(root, "baselines")
+    if baselines.empty:
+        return ""
+    usual = baselines[(baselines["method"] == "uccsd") & (baselines["noise"] == "none")].dropna(
+        subset="gates"
+    )
+    solved = shortest[shortest["success"]].merge(usual, on=KEY[:2], suffixes=("", "_uccsd"))
+    if solved.empty:
+        return ""
+    row = solved.loc[solved["gates_uccsd"].idxmax()]
+    return (
+        f"The shortest circuit for the molecule {row['task']} has {row['gates']} gates, {row['cx']} of them "
+        f"CX, and an error of {1e3 * row['error']:.2f} mHa. It is by {row['method']}. UCCSD, unpruned, has "
+        f"{row['gates_uccsd']} gates and {row['cx_uccsd']} CX."
+    )

@@ -1,0 +1,92 @@
+"""Whether one agent's runs differ from another's: rank permutation tests, corrected by Holm."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+ALPHA = 0.05
+_PERMUTATIONS = 19_999
+_COLUMNS = ["agent", "opponent", "verdict", "chance_to_beat", "difference", "p", "p_holm"]
+
+Pair = tuple[np.ndarray, np.ndarray]
+"""Two agents' values, each [seeds] or [seeds, tasks]. Higher is better."""
+
+
+def compare_all(values: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """A row for each ordered pair of agents. A false verdict among them has at most the chance `ALPHA`."""
+    names = list(itertools.combinations(values, 2))
+    pairs = [(values[agent], values[opponent]) for agent, opponent in names]
+    raw = p_values(pairs)
+    rows = []
+    for (agent, opponent), (ours, theirs), p, corrected in zip(names, pairs, raw, holm(raw), strict=True):
+        chance, difference = chance_to_win(ours, theirs), ours.mean() - theirs.mean()
+        if corrected <= ALPHA:
+            verdicts = ("better", "worse") if chance > 0.5 else ("worse", "better")
+        elif can_separate(len(ours), len(theirs), len(pairs)):
+            verdicts = ("not separated",) * 2
+        else:
+            verdicts = ("too few seeds",) * 2
+        rows.append((agent, opponent, verdicts[0], chance, difference, p, corrected))
+        rows.append((opponent, agent, verdicts[1], 1 - chance, -difference, p, corrected))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def p_values(pairs: Sequence[Pair]) -> np.ndarray:
+    """Two-sided, from permuting the seeds' ranks, which is valid with ties and few seeds.
+
+    On several tasks a seed counts the sum of its ranks within each.
+    """
+    by_sizes: dict[tuple[int, int], dict[int, Pair]] = defaultdict(dict)
+    for index, (ours, theirs) in enumerate(pairs):
+        pooled = np.concatenate([ours, theirs]).round(9)
+        ranks = stats.rankdata(pooled.reshape(len(pooled), -1), axis=0).sum(axis=1)
+        if min(len(ours), len(theirs)) > 1 and np.ptp(ranks):
+            # Sorted, so that the order of the runs changes nothing.
+            by_sizes[len(ours), len(theirs)][index] = np.sort(ranks[: len(ours)]), np.sort(ranks[len(ours) :])
+    found = np.ones(len(pairs))
+    for group in by_sizes.values():
+        found[list(group)] = stats.permutation_test(
+            [np.array(side) for side in zip(*group.values(), strict=True)],
+            lambda ours, theirs, axis: ours.sum(axis=axis),
+            n_resamples=max(_PERMUTATIONS, 100 * len(pairs)),  # enough for a p below ALPHA / pairs
+            batch=1000,
+            vectorized=True,
+            axis=1,
+            random_state=0,
+        ).pvalue
+    return found
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Holm's step-down correction.
+
+    >>> holm(np.array([0.01, 0.04, 0.03]))
+    array([0.03, 0.06, 0.06])
+    """
+    order, corrected = np.argsort(p), np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return corrected.clip(max=1)
+
+
+def chance_to_win(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The chance that one of our runs beats one of theirs, as a mean over tasks. A tie counts half."""
+    return float(np.mean(np.sign(ours.round(9)[:, None] - theirs.round(9)) + 1) / 2)
+
+
+def can_separate(seeds: int, other_seeds: int, comparisons: int = 1) -> bool:
+    """Whether a verdict would follow if every run of one agent beat every run of the other."""
+    return min(seeds, other_seeds) > 1 and 2 * comparisons <= ALPHA * math.comb(seeds + other_seeds, seeds)
+
+
+def seeds_needed(agents: int) -> int:
+    """The fewest seeds with which any two of that many agents can be separated.
+
+    >>> seeds_needed(2), seeds_needed(11)
+    (4, 7)
+    """
+    return next(n for n in itertools.count(2) if can_separate(n, n, max(1, math.comb(agents, 2))))

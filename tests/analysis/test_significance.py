@@ -1,0 +1,112 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from qarena.analysis.search import aggregate, significance
+from qarena.analysis.search.claims import LEARNERS, POLICY_AGENTS, claims_table
+from qarena.analysis.search.quality import MEASURES
+
+
+def qualities_of(**tasks):
+    """Each task's agents with their seeds' qualities, the same by every measure."""
+    rows = [
+        {"task": task, "noise": "none", "agent": agent, "seed": seed} | dict.fromkeys(MEASURES, float(value))
+        for task, agents in tasks.items()
+        for agent, values in agents.items()
+        for seed, value in enumerate(values)
+    ]
+    return pd.DataFrame(rows)
+
+
+def test_p_is_the_share_of_all_relabellings_that_are_as_extreme():
+    ours, theirs = np.array([5, 5, 6, 5, 7.0]), np.array([6, 7, 7, 8, 6, 7.0])
+    ranks = stats.rankdata([*ours, *theirs])
+    sums = np.array([sum(chosen) for chosen in itertools.combinations(ranks, 5)])
+    assert significance.p_values([(ours, theirs)]) == pytest.approx(2 * np.mean(sums <= ranks[:5].sum()))
+
+
+def test_without_ties_p_is_mann_and_whitneys():
+    ours, theirs = np.random.default_rng(0).normal([[0.0], [1.0]], size=(2, 10))
+    exact = stats.mannwhitneyu(ours, theirs, method="exact").pvalue
+    assert significance.p_values([(ours, theirs)]) == pytest.approx(
+        exact, abs=4 * np.sqrt(2 * exact / 20_000)
+    )
+
+
+@pytest.mark.parametrize(
+    ("seeds", "others", "verdict"),
+    [(3, 0, "too few seeds"), (4, 0, "better"), (4, 1, "too few seeds"), (5, 1, "better")],
+)
+def test_runs_that_do_not_vary_give_a_verdict_only_with_enough_seeds_for_the_pairs(seeds, others, verdict):
+    values = {"a": np.ones(seeds), "b": np.zeros(seeds)} | dict.fromkeys("c"[:others], np.zeros(seeds))
+    assert significance.compare_all(values)["verdict"][0] == verdict
+
+
+def test_rounding_and_the_order_of_runs_decide_nothing():
+    values = {"a": np.full(8, 0.3), "b": np.full(8, 0.1 + 0.2)}
+    assert significance.compare_all(values)["verdict"].tolist() == ["not separated"] * 2
+    ours, theirs = np.random.default_rng(1).random((2, 10))
+    assert significance.p_values([(ours, theirs)]) == significance.p_values([(ours[::-1], theirs[::-1])])
+
+
+def test_the_interquartile_mean_drops_the_outer_quarters_and_a_control_has_no_rank():
+    runs = qualities_of(
+        t={"ppo": [0, 0.2, 0.4, 1], "random": [1] * 4, "mine": [1] * 4},
+        u={"ppo": [0.1, 0.6, 0.8, 1], "random": [1] * 4},
+    )
+    table = aggregate.aggregate_table(runs, runs, 500).query("measure == 'best'").set_index("agent")
+    assert table.loc["ppo", "iqm"] == pytest.approx((0.2 + 0.4 + 0.6 + 0.8) / 4)
+    assert table.loc["ppo", "low"] < 0.5 < table.loc["ppo", "high"]
+    assert table["rank"].dropna().to_dict() == {"ppo": 1}  # `mine` lacks a task
+    profile = aggregate.profile_table(runs, 100).query("measure == 'best' and agent == 'ppo'")
+    assert profile.set_index("quality")["share"][[0, 0.4, 0.95]].tolist() == [7 / 8, 4 / 8, 2 / 8]
+
+
+def test_the_bootstrap_keeps_each_tasks_share_of_the_runs():
+    runs = qualities_of(easy={"ppo": [1] * 4}, hard={"ppo": [0] * 4})
+    assert (
+        aggregate.aggregate_table(runs, runs, 200)[["iqm", "low", "high"]].to_numpy().tolist()
+        == [[0.5] * 3] * 3
+    )
+
+
+def test_leads_that_no_single_task_shows_add_up_over_tasks():
+    tasks = {f"t{n}": {"a": np.roll(range(2, 9), 2 * n), "b": np.roll(range(7), 2 * n)} for n in range(4)}
+    table = aggregate.comparisons_table(qualities_of(**tasks)).query("measure == 'best' and agent == 'a'")
+    assert table["verdict"].tolist() == ["better"] + ["not separated"] * 4
+
+
+def verdicts(runs, accuracy=None):
+    rows = [
+        {"task": "vqc3", "noise": "none", "method": method, "seed": seed, "test_accuracy": value}
+        for method, values in (accuracy or {"ppo": [1.0]}).items()
+        for seed, value in enumerate(values)
+    ]
+    table = claims_table(runs, aggregate.comparisons_table(runs), pd.DataFrame(rows), 200)
+    return {row.claim.split()[0]: (row.verdict, round(row.effect, 6)) for row in table.itertuples()}
+
+
+def test_each_claim_can_be_supported_contradicted_or_left_open():
+    noise = np.arange(10) / 1000
+    policy_leads = {agent: noise + 0.5 * (agent in POLICY_AGENTS) for agent in LEARNERS[3:7]}
+    value_leads = {agent: noise + 0.5 * (agent not in POLICY_AGENTS) for agent in LEARNERS[3:7]}
+    accuracy = {"ppo": 0.9 + noise, "hardware-efficient-2": 0.8 + noise, "hardware-efficient-3": 0.85 + noise}
+    assert verdicts(qualities_of(h2=value_leads, vqc3=policy_leads), accuracy) == {
+        "No": ("supported", 0.5),
+        "Value": ("supported", 0.5),
+        "Policy": ("supported", 0.5),
+        "RL": ("supported", 0.05),
+    }
+    one_leads = {"dqn": noise, "ppo": noise + 0.5}
+    assert verdicts(qualities_of(h2=one_leads, vqc3=one_leads), accuracy | {"ppo": 0.75 + noise}) == {
+        "No": ("contradicted", -0.5),
+        "Value": ("contradicted", -0.5),
+        "Policy": ("supported", 0.5),
+        "RL": ("contradicted", -0.1),
+    }
+    alike = dict.fromkeys(("dqn", "ppo"), noise)
+    open_ones = verdicts(qualities_of(h2=alike, vqc3=alike), accuracy | {"ppo": 0.85 + noise})
+    assert list(open_ones.values()) == [("cannot tell", 0)] * 4
