@@ -29,9 +29,14 @@ def pipeline_folder() -> Path:
     return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
 
 
+def standard_folder() -> Path:
+    """In a checkout it goes when results/ is deleted, and `git checkout results` brings it back."""
+    return pipeline_folder() / "results/published"
+
+
 def study_folder(reference: str) -> Path:
     """That of `standard`, or any that `qarena publish` wrote."""
-    folder = pipeline_folder() / "results/published" if reference == STANDARD else Path(reference)
+    folder = standard_folder() if reference == STANDARD else Path(reference)
     if not (folder / STUDY_CONFIG).is_file():
         raise InputError(
             f"reference: {folder} holds no study; give `standard`, or a folder that `qarena publish` wrote"

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from qcb_answers import in_qiskit
 from qiskit import qasm3, transpile
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 from qiskit_aer import AerSimulator
@@ -37,10 +38,6 @@ LARGE = [
     "phase_estimation/n10",
     "vqe/n7/heisenberg",
 ]
-
-
-def in_qiskit(item, hidden=""):
-    return qasm3.loads(item.qasm.replace(f'include "{item.include_name}";', item.given + hidden))
 
 
 def assert_reference_passes(verifier, item):

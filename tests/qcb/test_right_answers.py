@@ -247,8 +247,10 @@ def test_fences(verifier, form):
 
 
 def test_ratios_count_gates_shots_and_queries(score):
-    scores = score(BV, f"{START} pow(3) @ {CALL} {END}", after_a_run("return outcome", shots=4))
-    assert (scores.gate_ratio, scores.shot_ratio, scores.query_ratio) == (11 / 9, 4, 12)
+    item = load_item("design/phase_estimation/n2")
+    qasm = item.qasm + "pow(6) @ CU_0 q[0], q[2];"  # after 10 gates and 4 queries, Psi among them
+    scores = score(item.id, qasm, item.python.replace("shots=32", "shots=128"))
+    assert (scores.gate_ratio, scores.shot_ratio, scores.query_ratio) == (16 / 10, 4, 4 * 10 / 4)
     assert scores.time_ratio > 0
 
 

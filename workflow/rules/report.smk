@@ -1,6 +1,6 @@
 import qarena
 from qarena.stamps import digest
-from qarena.studies import STANDARD
+from qarena.studies import standard_folder
 
 SUITE_OUTPUTS = {
     "search": SEARCH_OUTPUTS,
@@ -35,7 +35,7 @@ rule page:
     input:
         REPORTED,
         rules.provenance.output,
-        [study_folder(STANDARD) / "runs.csv"] if settings.demonstration else [],
+        list(standard_folder().glob("runs.csv")) if settings.demonstration else [],
     output:
         f"{RESULTS}/report.html",
     log:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from qarena.config.base import Settings
-from qarena.config.qcb import TASKS, Tasks, matching_tasks
+from qarena.config.qcb import RECIPES, Tasks, matching_tasks
 from qarena.errors import InputError, unknown
 
 CONTROLS = ("control-reference", "control-broken", "control-empty")
@@ -31,7 +31,7 @@ _GENERATION_KEYS = {"model", "temperature", "max_tokens", "documents", "passages
 
 
 def _known_algorithm(name: str) -> str:
-    algorithms = sorted({task.partition("/")[2] for task in TASKS})
+    algorithms = sorted({task.partition("/")[2] for task in RECIPES})
     if name not in algorithms:
         raise unknown("algorithm", name, algorithms)
     return name

@@ -8,32 +8,60 @@ from pydantic import AfterValidator, Field
 from qarena.config.base import Settings
 from qarena.errors import unknown
 
-_ALGORITHMS = {
-    "design": "bernstein_vazirani deutsch_jozsa grover simon simon_multi simon_ternary phase_estimation qft "
-    "shor ghz w_state random_number swap_test teleportation superdense_coding bb84 vqe qaoa autoencoder "
-    "encoding",
-    "oracle": "bernstein_vazirani deutsch_jozsa grover diffusion simon simon_multi simon_ternary sudoku "
-    "triangle",
-    "random": "clifford universal",
+RECIPES = {
+    "design/bernstein_vazirani": "queries.BERNSTEIN_VAZIRANI",
+    "design/deutsch_jozsa": "queries.DEUTSCH_JOZSA",
+    "design/grover": "queries.GROVER",
+    "design/simon": "simon.SIMON",
+    "design/simon_multi": "simon.SIMON_MULTI",
+    "design/simon_ternary": "simon.SIMON_TERNARY",
+    "design/phase_estimation": "fourier.PHASE_ESTIMATION",
+    "design/qft": "fourier.QFT",
+    "design/shor": "fourier.SHOR",
+    "design/ghz": "states.GHZ",
+    "design/w_state": "states.W_STATE",
+    "design/random_number": "states.RANDOM_NUMBER",
+    "design/swap_test": "states.SWAP_TEST",
+    "design/teleportation": "protocols.TELEPORTATION",
+    "design/superdense_coding": "protocols.SUPERDENSE_CODING",
+    "design/bb84": "protocols.BB84",
+    "design/vqe": "variational.VQE",
+    "design/qaoa": "variational.QAOA",
+    "design/autoencoder": "variational.AUTOENCODER",
+    "design/encoding": "encoding.ENCODING",
+    "oracle/bernstein_vazirani": "oracles.BERNSTEIN_VAZIRANI",
+    "oracle/deutsch_jozsa": "oracles.DEUTSCH_JOZSA",
+    "oracle/grover": "oracles.GROVER",
+    "oracle/diffusion": "oracles.DIFFUSION",
+    "oracle/simon": "oracles.SIMON",
+    "oracle/simon_multi": "oracles.SIMON_MULTI",
+    "oracle/simon_ternary": "oracles.SIMON_TERNARY",
+    "oracle/sudoku": "oracles.SUDOKU",
+    "oracle/triangle": "oracles.TRIANGLE",
+    "random/clifford": "random_circuits.RANDOM_CIRCUIT",
+    "random/universal": "random_circuits.RANDOM_CIRCUIT",
 }
-TASKS = tuple(f"{suite}/{name}" for suite, names in _ALGORITHMS.items() for name in names.split())
-"""The keys of `qarena.qcb.catalogue.ALGORITHMS`, which is too heavy for the Snakefile to import."""
+"""Every task, and where its recipe is in `qarena.qcb.algorithms`, which is too heavy for the Snakefile."""
+TIERS = {"paper": ("design", "oracle", "random"), "hard": ("hard",), "search": ("search",)}
+"""The suites of each."""
+TASKS = tuple(task for task in RECIPES if task.startswith(TIERS["paper"]))
+"""Those of QCircuitBench itself."""
 SHARD_MINUTES = 20
 """The time limit of a shard's first attempt under SLURM."""
 
 
 def known_name(name: str) -> str:
     """`name`, if it is a task, a suite, or an algorithm."""
-    parts = dict.fromkeys(part for task in TASKS for part in task.split("/"))
-    if name not in TASKS and name not in parts:
-        raise unknown("algorithm", name, TASKS if "/" in name else parts)
+    parts = dict.fromkeys(part for task in RECIPES for part in task.split("/"))
+    if name not in RECIPES and name not in parts:
+        raise unknown("algorithm", name, RECIPES if "/" in name else parts)
     return name
 
 
 def matching_tasks(names: Iterable[str]) -> list[str]:
     """Each task that is named in full, by its suite or by its algorithm."""
     wanted = set(map(known_name, names))
-    return [task for task in TASKS if wanted & {task, *task.split("/")}]
+    return [task for task in RECIPES if wanted & {task, *task.split("/")}]
 
 
 Tasks = Annotated[list[Annotated[str, AfterValidator(known_name)]], Field(min_length=1)]

@@ -56,6 +56,10 @@ class Op(NamedTuple):
         """Whether this is a measurement into no bit, as in `measure q;`."""
         return self.name == "measure" and not self.clbits
 
+    def calls(self, name: str) -> bool:
+        """Whether this applies the gate `name` of an include, and not a program's own of that name."""
+        return self.name == name and self.gate is not None and self.gate.source is not None
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QasmGate:

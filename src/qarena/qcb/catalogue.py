@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from types import SimpleNamespace
 
-from qarena.config.qcb import matching_tasks
+from qarena.config.qcb import RECIPES, TASKS, matching_tasks
 from qarena.errors import InputError, unknown
 from qarena.qcb.algorithms import (
     encoding,
@@ -18,15 +20,19 @@ from qarena.qcb.algorithms import (
 )
 from qarena.qcb.item import Algorithm, Item, Key
 
-_FAMILIES = (queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits)
-ALGORITHMS: dict[str, Algorithm] = {
-    algorithm.path: algorithm for family in _FAMILIES for algorithm in family.ALGORITHMS
+_MODULES = queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits
+_FAMILIES = SimpleNamespace(**{module.__name__.rpartition(".")[2]: module for module in _MODULES})
+EVERY_ALGORITHM = {
+    task: Algorithm(*task.split("/"), *attrgetter(recipe)(_FAMILIES))  # type: ignore[arg-type]
+    for task, recipe in RECIPES.items()
 }
 """By task, such as "design/grover"."""
+ALGORITHMS = {task: EVERY_ALGORITHM[task] for task in TASKS}
+"""Those of QCircuitBench itself."""
 
 
 def select(names: Iterable[str] | None = None) -> list[Algorithm]:
-    return [ALGORITHMS[task] for task in matching_tasks(names or ALGORITHMS)]
+    return [EVERY_ALGORITHM[task] for task in matching_tasks(names or TASKS)]
 
 
 def item_ids(
@@ -54,11 +60,9 @@ def item_ids(
 def load_item(item_id: str, *, seed: int = 0) -> Item:
     """Generate the item, or raise `InputError` saying what is wrong with its id."""
     suite, name, size, variant = [*item_id.strip().strip("/").split("/", 3), "", "", ""][:4]
-    algorithm = ALGORITHMS.get(f"{suite}/{name}")
+    algorithm = EVERY_ALGORITHM.get(f"{suite}/{name}")
     if algorithm is None:
-        raise InputError(
-            f"item {item_id[:100]!r}: {unknown('algorithm', f'{suite}/{name}'[:100], ALGORITHMS)}"
-        )
+        raise InputError(f"item {item_id[:100]!r}: {unknown('algorithm', f'{suite}/{name}'[:100], RECIPES)}")
     sizes = algorithm.sizes
     if not size and len(sizes) == 1:
         size = f"n{sizes[0]}"

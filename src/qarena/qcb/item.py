@@ -92,6 +92,15 @@ class Item:
         return hashlib.sha256(b"%d/%b" % (self.n, self.check.identity())).hexdigest()[:16]
 
 
+class Recipe(NamedTuple):
+    """An `Algorithm` but for its name, which `qarena.config.qcb.RECIPES` gives it."""
+
+    sizes: Sequence[int]
+    build: Callable[[Key], Item]
+    variants: Callable[[Key], Sequence[str]] = lambda key: [""]
+    pattern: str | None = None
+
+
 @dataclass(frozen=True)
 class Algorithm:
     suite: str

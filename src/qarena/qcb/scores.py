@@ -20,6 +20,7 @@ FAILURES = {
     "exited": "the Python ended its process",
     "bad_return": "the Python returned the wrong type or shape",
     "forbidden_gate": "the circuit uses an operation that the task does not allow",
+    "over_budget": "the circuit has more queries, gates, layers or qubits than the task allows",
     "wrong_circuit": "the circuit computes something else",
     "wrong_result": "the Python returned a wrong value",
     "too_costly": "the answer could not be checked, so it is neither right nor wrong",

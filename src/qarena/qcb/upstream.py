@@ -90,7 +90,7 @@ class _Reader:
             ), ""
         if key.algorithm == "bb84":
             return self._bb84(key, path), ""
-        variant = {"shor": "", "vqe": "ising", "qaoa": "cycle/l1", "triangle": "0"}.get(
+        variant = {"shor": "", "vqe": "ising", "qaoa": f"cycle/l{key.variant[-1:]}", "triangle": "0"}.get(
             key.algorithm, key.variant
         )
         item = load_item(key._replace(variant=variant).id)

@@ -1,12 +1,13 @@
 """Scoring an answer to an item."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from qarena.qasm import QasmError, QasmLimitError, QasmUnsupportedError, parse
 from qarena.qasm.errors import LIMITS, past_limit
-from qarena.qasm.program import NOT_GATES, Program
+from qarena.qasm.program import NOT_GATES, Program, Remark
 from qarena.qasm.symbolic import Symbolic
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design
@@ -91,7 +92,7 @@ class Verifier:
         try:
             if answer.qasm is None:
                 raise Failure("no_qasm", "no OpenQASM found; give the whole program in a ```qasm block")
-            program = parse(answer.qasm, includes=includes)
+            program = _parse(item, answer.qasm)
             if python_fault:
                 raise python_fault
             budget = Budget(self._simulation_seconds)
@@ -122,6 +123,21 @@ def bleu(item: Item, answer: str) -> float:
     import sacrebleu
 
     return min(100.0, sacrebleu.sentence_bleu(answer, [item.reference]).score)
+
+
+def _parse(item: Item, qasm: str) -> Program:
+    """A gate that a prompt for QASM alone offers may be used without its include."""
+    includes = {item.include_name: item.include}
+    try:
+        return parse(qasm, includes=includes)
+    except QasmError as error:
+        names = {"mcx", "mcz"} & set(re.findall(r"\w+", str(error)))
+        header = re.search(r"""include\s*["']stdgates.inc["']\s*;""", qasm)
+        if not (names and header and item.given) or item.python or item.include_name in qasm:
+            raise
+    mended = f'{qasm[: header.end()]} include "{item.include_name}";{qasm[header.end() :]}'
+    program = parse(mended, includes=includes)
+    return replace(program, liberties=(*program.liberties, Remark(1, f"{item.include_name} is not included")))
 
 
 def _used_inputs(program: Program) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from qarena.analysis import plotting
-from qarena.config.qcb import TASKS
+from qarena.config.qcb import RECIPES
 from qarena.errors import InputError
 from qarena.fingerprint import settings_hash
 from qarena.stamps import check_same_code, stamp_of
@@ -65,7 +65,7 @@ def by_algorithm(items: pd.DataFrame) -> pd.DataFrame:
         references_passed=("passed", "sum"),
         lowest_semantic=("semantic", "min"),
     )
-    order = (table["suite"] + "/" + table["algorithm"]).map(TASKS.index)
+    order = (table["suite"] + "/" + table["algorithm"]).map(list(RECIPES).index)
     return table.iloc[order.argsort()].reset_index(drop=True)
 
 

@@ -10,7 +10,7 @@ from qarena.analysis.search import findings
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import KEY, learners, title_of
 from qarena.analysis.search.tables import table
-from qarena.studies import STANDARD, study_folder
+from qarena.studies import STUDY_CONFIG, standard_folder
 
 OVERALL = (
     "Quality over all tasks: each agent's interquartile mean, with a 95% interval from a bootstrap over "
@@ -33,13 +33,15 @@ def headlines(root: Path) -> Iterator[Block]:
 
 def published_section() -> Section:
     """The ranking of the reference study, from the files that come with qarena."""
-    folder = study_folder(STANDARD)
+    folder, title = standard_folder(), "The published ranking"
+    if not (folder / STUDY_CONFIG).exists():
+        return Section(title, [Paragraph("It is missing from results/published/.", notice=True)])
     runs, aggregate, comparisons = (
         pd.read_csv(folder / f"{name}.csv") for name in ("runs", "aggregate", "comparisons")
     )
     commits = ", ".join(runs["commit"].str[:7].unique())
     return Section(
-        "The published ranking",
+        title,
         [
             Paragraph(
                 f"This section was not measured here. It is qarena's published study: {len(runs):,} runs "

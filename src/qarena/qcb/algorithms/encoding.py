@@ -7,7 +7,7 @@ import numpy as np
 
 from qarena.qcb.algorithms.writing import BIT_ORDER, controlled, on, program
 from qarena.qcb.checks.state import State
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 
 INSTANCES = 4
 
@@ -65,4 +65,4 @@ def _data_sets(_: Key) -> list[str]:
     return [f"{kind}/{index}" for kind in ("basis", "amplitude", "angle") for index in range(INSTANCES)]
 
 
-ALGORITHMS = [Algorithm("design", "encoding", (2, 3), encoding, _data_sets)]
+ENCODING = Recipe((2, 3), encoding, _data_sets)

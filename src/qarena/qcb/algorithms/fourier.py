@@ -22,13 +22,19 @@ from qarena.qcb.algorithms.writing import (
 )
 from qarena.qcb.checks import returns
 from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.probes import other_outcomes
 from qarena.qcb.checks.submission import Case, Submission
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.scores import Failure
 
+SPARE_BITS = 5
+"""Phase estimation may count with this many more bits than are asked for."""
 SHOR_BASES = 4
 PEAK_OVERLAP = 0.8
 """The ideal circuit has at least 0.94, and Hadamards alone or no gates have at most 0.5."""
+_NO_PERIOD = other_outcomes(
+    lambda _, bits: 0, lambda _, bits: (1 << bits) // 11, lambda _, bits: (1 << bits) - 1
+)
 
 
 def _transform(qubits: Sequence[int], sign: str = "") -> list[str]:
@@ -49,7 +55,7 @@ def qft(key: Key) -> Item:
         "basis state |x>, with the lowest bit of x on its qubit 0. Apply it, then the quantum Fourier "
         f"transform, which maps |x> to the sum over y of exp(2 pi i x y / 2^{n}) |y>, normalised. The state "
         "is checked before any final measurement.",
-        returns="the list of the qubits that hold y, from its lowest bit to its highest",
+        returns="the list of the indices of the qubits that hold y, from its lowest bit to its highest",
         qasm=program(n, [on("Psi", *range(n)), *_transform(range(n))], include="oracle.inc"),
         python=constant(f"list(range({n}))"),
         check=Design(_holds_transform, cases, {"Psi": n}, calls=1, must_run=False),
@@ -92,7 +98,7 @@ def phase_estimation(key: Key) -> Item:
         returns="theta in turns, as a float from 0 to 1",
         qasm=program(n + 1, lines, bits=n, include="oracle.inc"),
         python=most_frequent(32, "int(outcome, 2) / 2 ** len(outcome)"),
-        check=Design(is_close, cases, {"Psi": 1, "CU_0": 2}),
+        check=Design(is_close, cases, {"Psi": 1, "CU_0": 2}, max_queries={"CU_0": 2 ** (n + SPARE_BITS)}),
     )
 
 
@@ -157,7 +163,7 @@ def shor(key: Key) -> Item:
                     return factor, N // factor
             return 1, N
         """,
-        check=Design(_are_factors, cases, {"Oracle": width}, audit=_finds_period),
+        check=Design(_are_factors, cases, {"Oracle": width}, audit=_finds_period, probes=_NO_PERIOD),
     )
 
 
@@ -200,8 +206,6 @@ def _has_peaks(submission: Submission, exponent: Sequence[int], period: int) -> 
     return False
 
 
-ALGORITHMS = [
-    Algorithm("design", "phase_estimation", range(2, 15), phase_estimation),
-    Algorithm("design", "qft", range(2, 31), qft),
-    Algorithm("design", "shor", (15, 21, 91), shor),
-]
+PHASE_ESTIMATION = Recipe(range(2, 15), phase_estimation)
+QFT = Recipe(range(2, 31), qft)
+SHOR = Recipe((15, 21, 91), shor)

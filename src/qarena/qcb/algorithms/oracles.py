@@ -9,7 +9,7 @@ from typing import Any
 from qarena.qcb.algorithms import queries, simon
 from qarena.qcb.algorithms.writing import BIT_ORDER, bit_strings, gate, multi_controlled, on, program, where
 from qarena.qcb.checks.unitary import Action, Unitary
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 
 SUDOKU_PAIRS = ((0, 1), (0, 2), (1, 3), (2, 3))
 
@@ -18,9 +18,10 @@ def _item(
     key: Key, problem: str, lines: Sequence[str], check: Unitary, include: str = "", ancillas: int = 0
 ) -> Item:
     width = check.width + ancillas
+    files = '"stdgates.inc" and "customgates.inc"' if include else '"stdgates.inc"'
     prompt = (
         f"{problem} {BIT_ORDER}\n\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 program that "
-        'includes "stdgates.inc", defines this as a gate `Oracle`, declares the qubits and applies the '
+        f"includes {files}, defines this as a gate `Oracle`, declares the qubits and applies the "
         "gate once. It must be exact up to a global phase, with no measurement. Any further qubits, from "
         f"index {check.width}, start as 0 and must end as 0.\n"
     )
@@ -239,27 +240,12 @@ def _ternary_variants(key: Key) -> list[str]:
 
 
 _SIZES = range(2, 15)
-ALGORITHMS = [
-    Algorithm(
-        "oracle", "bernstein_vazirani", _SIZES, bernstein_vazirani, lambda k: _strings("s", k), "s[01]{N}"
-    ),
-    Algorithm(
-        "oracle",
-        "deutsch_jozsa",
-        _SIZES,
-        deutsch_jozsa,
-        lambda k: ["c0", "c1", *_strings("b", k)],
-        "c[01]|b[01]{N}",
-    ),
-    Algorithm("oracle", "grover", _SIZES, grover, lambda k: _strings("w", k), "w[01]{N}"),
-    Algorithm("oracle", "diffusion", _SIZES, diffusion),
-    Algorithm("oracle", "simon", _SIZES, simon_binary, _simon_variants, "s[01]{N}/k[01]{N}"),
-    Algorithm(
-        "oracle", "simon_multi", range(2, 31), simon_multi, _multi_variants, "s[01]{N}/s[01]{N}/k[01]{N}"
-    ),
-    Algorithm(
-        "oracle", "simon_ternary", range(2, 8), simon_ternary, _ternary_variants, "s(?!0+/)[012]{N}/k[012]{N}"
-    ),
-    Algorithm("oracle", "sudoku", (2,), sudoku),
-    Algorithm("oracle", "triangle", range(3, 15), triangle, lambda _: list("01234")),
-]
+BERNSTEIN_VAZIRANI = Recipe(_SIZES, bernstein_vazirani, lambda k: _strings("s", k), "s[01]{N}")
+DEUTSCH_JOZSA = Recipe(_SIZES, deutsch_jozsa, lambda k: ["c0", "c1", *_strings("b", k)], "c[01]|b[01]{N}")
+GROVER = Recipe(_SIZES, grover, lambda k: _strings("w", k), "w[01]{N}")
+DIFFUSION = Recipe(_SIZES, diffusion)
+SIMON = Recipe(_SIZES, simon_binary, _simon_variants, "s[01]{N}/k[01]{N}")
+SIMON_MULTI = Recipe(range(2, 31), simon_multi, _multi_variants, "s[01]{N}/s[01]{N}/k[01]{N}")
+SIMON_TERNARY = Recipe(range(2, 8), simon_ternary, _ternary_variants, "s(?!0+/)[012]{N}/k[012]{N}")
+SUDOKU = Recipe((2,), sudoku)
+TRIANGLE = Recipe(range(3, 15), triangle, lambda _: list("01234"))

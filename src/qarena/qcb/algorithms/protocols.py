@@ -21,8 +21,9 @@ from qarena.qcb.algorithms.writing import (
 )
 from qarena.qcb.checks import returns
 from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.probes import other_outcomes
 from qarena.qcb.checks.submission import Case, Submission
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.scores import PASS_FIDELITY, Failure
 
 BOB = 2
@@ -89,7 +90,12 @@ def superdense_coding(key: Key) -> Item:
         returns="the message that Bob decodes, as a str of 2 bits",
         qasm=program(2, lines, bits=2),
         python=most_frequent(1, "outcome"),
-        check=Design(returns.secret, [Case(expected=message)], audit=_is_superdense),
+        check=Design(
+            returns.secret,
+            [Case(expected=message)],
+            audit=_is_superdense,
+            probes=other_outcomes(lambda outcome, bits: ~outcome % (1 << bits)),
+        ),
     )
 
 
@@ -200,8 +206,6 @@ def _verdict_and_key(trial: Trial) -> bool:
     return has_key and (value[0].lower() == "fail") == bool(trial.expected["errors"])
 
 
-ALGORITHMS = [
-    Algorithm("design", "teleportation", (3,), teleportation),
-    Algorithm("design", "superdense_coding", (2,), superdense_coding, lambda _: ["m00", "m01", "m10", "m11"]),
-    Algorithm("design", "bb84", range(20, 51), bb84),
-]
+TELEPORTATION = Recipe((3,), teleportation)
+SUPERDENSE_CODING = Recipe((2,), superdense_coding, lambda _: ["m00", "m01", "m10", "m11"])
+BB84 = Recipe(range(20, 51), bb84)

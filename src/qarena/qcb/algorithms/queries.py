@@ -2,6 +2,7 @@
 
 import math
 
+from qarena.qcb.algorithms.black_boxes import balanced_lines
 from qarena.qcb.algorithms.writing import (
     CASES,
     bit_strings,
@@ -13,12 +14,13 @@ from qarena.qcb.algorithms.writing import (
     multi_controlled,
     on,
     program,
+    query_check,
     where,
 )
 from qarena.qcb.checks import returns
-from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.design import Trial
 from qarena.qcb.checks.submission import Case
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 
 
 def parity_lines(mask: str, offset: int = 0) -> list[str]:
@@ -61,7 +63,7 @@ def bernstein_vazirani(key: Key) -> Item:
         returns=f"s, as a str of {n} bits",
         qasm=_one_query(n),
         python=most_frequent(1, "outcome"),
-        check=Design(returns.secret, cases, {"Oracle": n + 1}),
+        check=query_check(returns.secret, cases, n + 1, inputs=n),
     )
 
 
@@ -69,9 +71,8 @@ def deutsch_jozsa(key: Key) -> Item:
     n, rng = key.n, key.random()
     cases = []
     for place in range(CASES):
-        mask = rng.randrange(1, 1 << n) if place % 2 else 0
-        lines = parity_lines(f"{mask:0{n}b}", place // 2 % 2)
-        cases.append(Case(gate("Oracle", n + 1, lines), "balanced" if mask else "constant"))
+        lines = balanced_lines(n, rng) if place % 2 else [on("x", n)] * (place // 2 % 2)
+        cases.append(Case(gate("Oracle", n + 1, lines), "balanced" if place % 2 else "constant"))
     return design_item(
         key,
         problem=f"A function f from {n} bits to one bit is either constant, or balanced: 1 on exactly half "
@@ -79,7 +80,7 @@ def deutsch_jozsa(key: Key) -> Item:
         returns='"constant" or "balanced"',
         qasm=_one_query(n),
         python=most_frequent(1, '"balanced" if "1" in outcome else "constant"'),
-        check=Design(_same_word, cases, {"Oracle": n + 1}),
+        check=query_check(_same_word, cases, n + 1, inputs=n),
     )
 
 
@@ -106,13 +107,11 @@ def grover(key: Key) -> Item:
         returns=f"w, as a str of {n} bits",
         qasm=program(n, [*lines, *measured(range(n))], bits=n, include="oracle.inc", top=diffuser),
         python=most_frequent(16, "outcome"),
-        check=Design(returns.secret, cases, {"Oracle": n}),
+        check=query_check(returns.secret, cases, n, inputs=n, limit=math.ceil(math.pi / 4 * 2 ** (n / 2))),
         given=multi_controlled("mcx", "x", n),
     )
 
 
-ALGORITHMS = [
-    Algorithm("design", "bernstein_vazirani", range(2, 31), bernstein_vazirani),
-    Algorithm("design", "deutsch_jozsa", range(2, 31), deutsch_jozsa),
-    Algorithm("design", "grover", range(2, 15), grover),
-]
+BERNSTEIN_VAZIRANI = Recipe(range(2, 31), bernstein_vazirani)
+DEUTSCH_JOZSA = Recipe(range(2, 31), deutsch_jozsa)
+GROVER = Recipe(range(2, 15), grover)

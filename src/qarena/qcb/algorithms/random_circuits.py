@@ -10,7 +10,7 @@ import numpy as np
 from qarena.errors import InputError
 from qarena.qcb.algorithms.writing import BIT_ORDER, on, program
 from qarena.qcb.checks.state import State
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.steps import H, Matrix, S, Step, X
@@ -61,9 +61,4 @@ def _lengths_and_indices(key: Key) -> list[str]:
     return [f"l{length}/{index}" for length in range(1, 20 * key.n + 1) for index in range(count)]
 
 
-ALGORITHMS = [
-    Algorithm(
-        "random", name, range(2, 13), random_circuit, _lengths_and_indices, r"l[1-9]\d{0,5}/(0|[1-9]\d{0,5})"
-    )
-    for name in GATES
-]
+RANDOM_CIRCUIT = Recipe(range(2, 13), random_circuit, _lengths_and_indices, r"l[1-9]\d{0,5}/(0|[1-9]\d{0,5})")

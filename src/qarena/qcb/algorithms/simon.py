@@ -2,9 +2,12 @@
 
 import itertools
 import math
+from dataclasses import replace
+from random import Random
 
 import numpy as np
 
+from qarena.qcb.algorithms.black_boxes import simon_case, ternary_simon_lines
 from qarena.qcb.algorithms.writing import (
     CASES,
     controlled,
@@ -14,13 +17,14 @@ from qarena.qcb.algorithms.writing import (
     measured,
     on,
     program,
+    query_check,
     sample,
     where,
 )
 from qarena.qcb.checks import returns
-from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.design import Trial
 from qarena.qcb.checks.submission import Case
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 
 SPARE_SHOTS = 25
 """Each shot beyond the unknowns at least halves the chance of too few equations."""
@@ -62,6 +66,11 @@ def secret_pairs_and_keys(key: Key, count: int) -> list[tuple[str, str, str]]:
         values = first + 1, second + 1 + (second >= first), b
         triples.append((_spell(values[0], key.n), _spell(values[1], key.n), _spell(values[2], key.n)))
     return triples
+
+
+def _scrambling(key: Key) -> Random:
+    """Apart from the draws of the secrets."""
+    return key._replace(variant="scrambling").random()
 
 
 def _spell(value: int, length: int, base: int = 2) -> str:
@@ -108,8 +117,8 @@ def ternary_lines(s: str, b: str) -> list[str]:
 
 
 def simon(key: Key) -> Item:
-    n = key.n
-    cases = [Case(gate("Oracle", 2 * n, binary_lines((s,), b)), s) for s, b in secrets_and_keys(key, CASES)]
+    n, rng = key.n, _scrambling(key)
+    cases = [simon_case((s,), b, rng) for s, b in secrets_and_keys(key, CASES)]
     spread = each("h", range(n))
     lines = [*spread, on("Oracle", *range(2 * n)), *spread, *measured(range(n))]
     return design_item(
@@ -126,16 +135,13 @@ def simon(key: Key) -> Item:
             counts = aer_sim.run(transpile(circuit, aer_sim), shots=n + {SPARE_SHOTS}).result().get_counts()
             return solve([int(outcome, 2) for outcome in counts], n)
         """,
-        check=Design(returns.secret, cases, {"Oracle": 2 * n}),
+        check=query_check(returns.secret, cases, 2 * n, inputs=n),
     )
 
 
 def simon_multi(key: Key) -> Item:
-    n = key.n
-    cases = [
-        Case(gate("Oracle", 2 * n + 1, binary_lines((first, second), b)), [first, second])
-        for first, second, b in secret_pairs_and_keys(key, CASES)
-    ]
+    n, rng = key.n, _scrambling(key)
+    cases = [simon_case((first, second), b, rng) for first, second, b in secret_pairs_and_keys(key, CASES)]
     spread = each("h", range(n))
     lines = [*spread, on("h", 2 * n), on("Oracle", *range(2 * n + 1)), *spread, *measured([*range(n), 2 * n])]
     return design_item(
@@ -154,7 +160,7 @@ def simon_multi(key: Key) -> Item:
             counts = aer_sim.run(transpile(circuit, aer_sim), shots=shots).result().get_counts()
             return [solve([int(key[1:], 2) for key in counts if key[0] == t], n) for t in "01"]
         """,
-        check=Design(_both_secrets, cases, {"Oracle": 2 * n + 1}),
+        check=query_check(_both_secrets, cases, 2 * n + 1, inputs=n, limit=2),
     )
 
 
@@ -169,8 +175,11 @@ def _both_secrets(trial: Trial) -> bool:
 
 
 def simon_ternary(key: Key) -> Item:
-    n, width = key.n, 4 * key.n - 2
-    cases = [Case(gate("Oracle", width, ternary_lines(s, b)), s) for s, b in secrets_and_keys(key, CASES, 3)]
+    n, width, rng = key.n, 4 * key.n - 2, _scrambling(key)
+    cases = [
+        Case(gate("Oracle", width, ternary_simon_lines(s, rng)), s)
+        for s, _ in secrets_and_keys(key, CASES, 3)
+    ]
     # In the basis |0>, |1> + |2>, |1> - |2>, the transform is a reflection and a phase.
     change = [on("cx", 1, 0), on("ch", 0, 1)]
     reflection = controlled(f"U({2 * math.acos(3**-0.5)!r}, 0, pi)", {1: 0}, 0)
@@ -199,7 +208,7 @@ def simon_ternary(key: Key) -> Item:
             misses = np.count_nonzero(equations @ candidates % 3, axis=0)
             return "".join(map(str, candidates[:, misses.argmin()]))
         """,
-        check=Design(_secret_or_double, cases, {"Oracle": width}, essential="Fourier3 "),
+        check=replace(query_check(_secret_or_double, cases, width, inputs=2 * n), essential="Fourier3 "),
     )
 
 
@@ -210,8 +219,6 @@ def _secret_or_double(trial: Trial) -> bool:
     )
 
 
-ALGORITHMS = [
-    Algorithm("design", "simon", range(2, 31), simon),
-    Algorithm("design", "simon_multi", range(2, 31), simon_multi),
-    Algorithm("design", "simon_ternary", range(2, 7), simon_ternary),
-]
+SIMON = Recipe(range(2, 31), simon)
+SIMON_MULTI = Recipe(range(2, 31), simon_multi)
+SIMON_TERNARY = Recipe(range(2, 7), simon_ternary)

@@ -20,7 +20,7 @@ from qarena.qcb.algorithms.writing import (
 from qarena.qcb.checks import returns
 from qarena.qcb.checks.design import Design, Trial
 from qarena.qcb.checks.submission import Case, Submission
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.scores import Failure
 
 OVERLAP_TOLERANCE = 0.015
@@ -38,7 +38,7 @@ def _entangled_state(key: Key, name: str, definition: str, lines: list[str], tar
         key,
         problem=f"Starting from all zeros, prepare {name} of {key.n} qubits: {definition}. The state is "
         "checked before any final measurement.",
-        returns="the list of the qubits that hold the state",
+        returns="the list of the indices of the qubits that hold the state",
         qasm=program(key.n, lines),
         python=constant(f"list(range({key.n}))"),
         check=Design(holds_state, calls=1, must_run=False, essential="cx "),
@@ -172,9 +172,7 @@ def _is_overlap(trial: Trial) -> bool:
     return error <= OVERLAP_TOLERANCE
 
 
-ALGORITHMS = [
-    Algorithm("design", "ghz", range(2, 134), ghz),
-    Algorithm("design", "w_state", range(2, 134), w_state),
-    Algorithm("design", "random_number", range(1, 134), random_number),
-    Algorithm("design", "swap_test", range(1, 21), swap_test),
-]
+GHZ = Recipe(range(2, 134), ghz)
+W_STATE = Recipe(range(2, 134), w_state)
+RANDOM_NUMBER = Recipe(range(1, 134), random_number)
+SWAP_TEST = Recipe(range(1, 21), swap_test)

@@ -2,31 +2,32 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import Any
 
 import numpy as np
 
+from qarena.qasm.symbolic import Symbolic
 from qarena.qcb.algorithms import optimisers
 from qarena.qcb.algorithms.writing import design_item, each, gate, measured, on, program, where
 from qarena.qcb.checks import returns
 from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.probes import other_outcomes
+from qarena.qcb.checks.qaoa import Edges, cut, require_qaoa, trained_cut
 from qarena.qcb.checks.state import preparation
 from qarena.qcb.checks.submission import Case, Submission
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.scores import Failure
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.steps import lower
 
 ENERGY_TOLERANCE = 1e-3
 """As a share of the ground energy."""
-CUT_MARGIN = 0.01
-"""How far above uniform sampling the expected cut must be, as a share of the edges."""
-SIDE_BIAS = 0.05
+UNTRAINED_DRAWS = 8
 DECODED_FIDELITY = 0.95
 
 Terms = Sequence[tuple[str, float]]
-Edges = Sequence[Sequence[int]]
 
 
 def _inputs(names: Sequence[str]) -> str:
@@ -94,7 +95,8 @@ def vqe(key: Key) -> Item:
         f"each term the rightmost letter acts on qubit 0.\n\nH = {written}\n\n"
         "Declare each angle on its own line, as in `input float[64] theta_0;`, and use no other qubits. "
         "`hamiltonian` is H as a SparsePauliOp, and `expected_energy` is its lowest eigenvalue. The energy "
-        f"of your circuit at the returned angles must be within {ENERGY_TOLERANCE:.1%} of that.",
+        f"of your circuit at the returned angles must be within {ENERGY_TOLERANCE:.1%} of that, and "
+        "not at any angles whatever.",
         returns="the best angles, as a list in the order of `circuit.parameters`",
         qasm=program(n, lines, top=_inputs(used) + top),
         python=optimisers.VQE,
@@ -116,23 +118,40 @@ def _reaches_ground(trial: Trial) -> bool:
     n = len(terms[0][0])
     if submission.num_qubits != n:
         raise Failure("wrong_circuit", f"the circuit has {submission.num_qubits} qubits; declare exactly {n}")
-    submission.bind(returns.angles(trial))
-    state = dense.evolve(lower(preparation(submission.ops), submission.budget), n, submission.budget)
-    energy = np.vdot(state, _matrix(terms) @ state).real
+    matrix = _matrix(terms)
+
+    def energy_at(angles: dict[str, float]) -> float:
+        submission.bind(angles)
+        state = dense.evolve(lower(preparation(submission.ops), submission.budget), n, submission.budget)
+        return np.vdot(state, matrix @ state).real
+
+    energy = energy_at(returns.angles(trial))
     if energy - ground > ENERGY_TOLERANCE * abs(ground):
         advice = "optimise for longer, or use a circuit that can reach it"
         raise Failure(
             "wrong_result", f"the energy at these angles is {energy:.5f}, not {ground:.5f}; {advice}"
         )
+    draws = submission.rng.uniform(-np.pi, np.pi, (UNTRAINED_DRAWS, len(submission.inputs))).tolist()
+    untrained = (energy_at(dict(zip(submission.inputs, draw, strict=True))) for draw in draws)
+    if all(each - ground <= ENERGY_TOLERANCE * abs(ground) for each in untrained) and not _exchanges_a_pair(
+        submission
+    ):
+        raise Failure(
+            "wrong_circuit", "the circuit has this energy at any angles; let its inputs shape the state"
+        )
     return True
 
 
-def _cut(partition: Any, edges: Edges) -> Any:
-    return sum((partition >> a ^ partition >> b) & 1 for a, b in edges)
+def _exchanges_a_pair(submission: Submission) -> bool:
+    """On two spins, the usual ansatz of a singlet and exchange gates starts in the ground state and stays."""
+    ops = [op for op in submission.unbound_ops if op.name != "barrier"]
+    joints = [place for place, op in enumerate(ops) if len(op.qubits) == 2]
+    within = ops[joints[0] : joints[-1] + 1] if joints else []
+    return submission.num_qubits == 2 and any(isinstance(p, Symbolic) for op in within for p in op.params)
 
 
 def cut_case(n: int, edges: Edges) -> Case:
-    best = int(_cut(np.arange(1 << n), edges).max())
+    best = int(cut(np.arange(1 << n), edges).max())
     return Case(expected=best, arguments={"graph": {"nodes": n, "edges": edges}})
 
 
@@ -160,11 +179,12 @@ def qaoa(key: Key) -> Item:
     return design_item(
         key,
         problem=f"Find a maximum cut with QAOA of {layers} layer{'s' * (layers > 1)}. The graph has the "
-        f"nodes 0 to {n - 1}, one on each qubit, and the edges {', '.join(map(str, edges))}. Declare each "
-        "angle on its own line, as in `input float[64] gamma_0;`. Start from the uniform superposition, "
-        "and mix with rotations about X. `graph` is a NetworkX graph, and "
-        "`compute_expectation(counts, graph)`, which needs no import, gives minus the mean cut. At the "
-        "best angles that you run, the circuit's expected cut must beat that of uniform sampling.",
+        f"nodes 0 to {n - 1}, one on each qubit, and the edges {', '.join(map(str, edges))}. Each layer has "
+        "one cost angle and one mixer angle. Declare each angle on its own line, as in `input float[64] "
+        "gamma_0;`. Start from the uniform superposition, and mix with rotations about X. `graph` is a "
+        "NetworkX graph, and `compute_expectation(counts, graph)`, which needs no import, gives minus the "
+        "mean cut. Train the angles: at the best that you run, the circuit's expected cut must be at least "
+        f"{trained_cut(edges)}.",
         returns=f"one best partition, as a str of {n} bits that gives each node's side",
         qasm=program(n, [*lines, *measured(range(n))], bits=n, top=top),
         python=optimisers.QAOA,
@@ -172,7 +192,8 @@ def qaoa(key: Key) -> Item:
             _is_maximum_cut,
             [cut_case(n, edges)],
             calls=1,
-            audit=_beats_uniform,
+            audit=partial(_is_trained_qaoa, layers),
+            probes=other_outcomes(lambda _, bits: 0),
             optimises=True,
             essential="cx |rz",
         ),
@@ -186,26 +207,26 @@ def _is_maximum_cut(trial: Trial) -> bool:
     for partition in partitions:
         is_counted = isinstance(partition, list) and len(partition) == 2 and returns.is_number(partition[1])
         sides = returns.digits(partition[0] if is_counted else partition, graph["nodes"])
-        if (cut := _cut(int(sides, 2), graph["edges"])) < trial.expected:
-            raise Failure("wrong_result", f"the partition {sides} cuts {cut} edges, and another cuts more")
+        if (size := cut(int(sides, 2), graph["edges"])) < trial.expected:
+            raise Failure("wrong_result", f"the partition {sides} cuts {size} edges, and another cuts more")
     return True
 
 
-def _beats_uniform(submission: Submission, trials: Sequence[Trial]) -> None:
+def _is_trained_qaoa(layers: int, submission: Submission, trials: Sequence[Trial]) -> None:
     graph = submission.case.arguments["graph"]
     n, edges = graph["nodes"], graph["edges"]
-    if submission.num_qubits >= n:
-        for angles in reversed([angles for trial in trials for angles in trial.runs]):
-            submission.bind(angles)
-            chances = submission.outcomes(submission.circuit.wires[:n]).probabilities(submission.rng)
-            cuts, weights = np.array(list(chances)), np.array(list(chances.values()))
-            if _cut(cuts, edges) @ weights > (0.5 + CUT_MARGIN) * len(edges):
-                # QAOA cannot tell a partition from its complement. A known cut written in with X gates can.
-                if all(abs((cuts >> node & 1) @ weights - 0.5) < SIDE_BIAS for node in range(n)):
-                    return
-                advice = "start from the uniform superposition, then alternate cost and mixer layers"
-                raise Failure("wrong_circuit", f"a node favours one side, as it never does in QAOA; {advice}")
-    raise Failure("wrong_circuit", "in no run was the circuit's expected cut above that of uniform sampling")
+    require_qaoa(submission, n, edges, layers)
+    best, needed = 0.0, trained_cut(edges)
+    for angles in reversed([angles for trial in trials for angles in trial.runs]):
+        submission.bind(angles)
+        chances = submission.outcomes(submission.circuit.wires[:n]).probabilities(submission.rng)
+        best = max(best, cut(np.array(list(chances)), edges) @ np.array(list(chances.values())))
+        if best >= needed:
+            return
+    advice = "train the angles, then run the circuit"
+    raise Failure(
+        "wrong_circuit", f"the best expected cut of any run was {best:.2f}, below {needed}; {advice}"
+    )
 
 
 def autoencoder(key: Key) -> Item:
@@ -214,12 +235,15 @@ def autoencoder(key: Key) -> Item:
     turns = [on(f"ry({name})", place % 5) for place, name in enumerate(names)]
     encoder = [*turns[:5], *(on("cx", qubit, qubit + 1) for qubit in range(4)), *turns[5:]]
     lines = [on("OraclePrep", *range(5)), *encoder, on("OracleSwap", *range(8)), *measured([7])]
-    cases = [Case(gate("OraclePrep", 5, each("x", where(state))), state)]
+    # No encoder suits both, so angles that ignore the runs fail.
+    states = state, f"{int(state, 2) ^ 0b11000:05b}"
+    cases = [Case(gate("OraclePrep", 5, each("x", where(hidden))), hidden) for hidden in states]
     return design_item(
         key,
-        problem=f"Train a quantum autoencoder that packs the state |{state}> into the latent qubits 0 to 2, "
-        "and leaves the trash qubits 3 and 4 in |00>. Use 8 qubits. First apply `OraclePrep` from "
-        '"oracle.inc" to qubits 0 to 4, which prepares the state. Then apply your encoder, on those five '
+        problem="Train a quantum autoencoder that packs an unknown basis state of 5 qubits into the latent "
+        "qubits 0 to 2, and leaves the trash qubits 3 and 4 in |00>. Use 8 qubits. First apply `OraclePrep` "
+        'from "oracle.inc" to qubits 0 to 4, which prepares the state and differs from case to case. Then '
+        "apply your encoder, on those five "
         "qubits only, with each angle declared on its own line, as in `input float[64] theta_0;`. Then "
         "apply `OracleSwap` to all 8 and measure qubit 7: this swap test of the trash against qubits 5 and "
         "6 gives 1 less often the better the encoder is. With the trash reset and the encoder undone, the "
@@ -267,10 +291,6 @@ def _graphs(key: Key) -> list[str]:
     return [f"{kind}/l{layers}" for kind in kinds for layers in range(1, 6)]
 
 
-ALGORITHMS = [
-    Algorithm("design", "vqe", range(2, 13), vqe, lambda _: ["heisenberg", "ising", "spin_chain"]),
-    Algorithm("design", "qaoa", range(2, 13), qaoa, _graphs),
-    Algorithm(
-        "design", "autoencoder", (5,), autoencoder, lambda _: [f"s{state:05b}" for state in range(1, 32)]
-    ),
-]
+VQE = Recipe(range(2, 13), vqe, lambda _: ["heisenberg", "ising", "spin_chain"])
+QAOA = Recipe(range(2, 13), qaoa, _graphs)
+AUTOENCODER = Recipe((5,), autoencoder, lambda _: [f"s{state:05b}" for state in range(1, 32)])

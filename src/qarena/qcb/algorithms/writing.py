@@ -1,10 +1,12 @@
 """The QASM and the wording that items share."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
-from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.probes import random_phases
+from qarena.qcb.checks.submission import Case
 from qarena.qcb.item import Item, Key
 
 CASES = 10
@@ -72,6 +74,12 @@ def design_item(
 ) -> Item:
     """An item of the design suite. `given` defines any gates of oracle.inc that are no secret."""
     arguments = ", ".join(["circuit", "aer_sim", *check.cases[0].arguments])
+    for name, limit in check.max_queries.items():
+        problem += f" A shot may apply `{name}` at most {'once' if limit == 1 else f'{limit:,} times'}."
+    if check.max_queries and check.probes:
+        problem += " The result must come from interference, and not from asking about basis states."
+    elif check.probes:
+        returns += ", worked out from the measured outcomes alone, with no fallback that finds it otherwise"
     files = '"stdgates.inc" and "oracle.inc"' if given or check.hidden else '"stdgates.inc"'
     notes = (
         "`circuit` is your program as a QuantumCircuit of Qiskit 2, and `aer_sim` works like an AerSimulator."
@@ -86,6 +94,15 @@ def design_item(
         f"2. A `python` block: a function `run_and_analyze({arguments})` that returns {returns}. {notes}\n"
     )
     return Item(key, prompt, qasm, check, textwrap.dedent(python).strip() + "\n", given)
+
+
+def query_check(
+    judge: Callable[[Trial], bool], cases: Sequence[Case], width: int, *, inputs: int, limit: int = 1
+) -> Design:
+    """For an algorithm that may apply `Oracle` `limit` times a shot. Its first operands are the `inputs`."""
+    return Design(
+        judge, cases, {"Oracle": width}, max_queries={"Oracle": limit}, probes=random_phases(inputs)
+    )
 
 
 def most_frequent(shots: int, result: str) -> str:

@@ -1,23 +1,29 @@
 """Trying an algorithm on hidden cases: its Python in the sandbox, its circuit here."""
 
 import hashlib
+import itertools
 import json
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from qarena.qasm import QasmUnsupportedError
-from qarena.qasm.program import Program
+from qarena.qasm.program import Op, Program
+from qarena.qcb.checks.probes import Probes, Tampering
 from qarena.qcb.checks.submission import Angles, Case, Submission
 from qarena.qcb.sandbox.client import Child, Sandbox
 from qarena.qcb.scores import PASS_SHARE, Failure, Verdict
-from qarena.qcb.simulate.budget import Budget
+from qarena.qcb.simulate.budget import Budget, TooCostly
 
 MAX_SHOTS = 10_000_000
+EXACT_SHOTS = 1_000_000
+"""What a run for exact probabilities counts as."""
 MAX_RUNS = 20_000
 MAX_BITS = 8_192
 _ERRORS_OF_ONE_CALL = ("python_error", "bad_return")
@@ -37,6 +43,7 @@ class Trial:
     """The outcomes that it was shown, kept only for `Design.traces_samples`."""
     shots: int = 0
     seconds: float = 0.0
+    tampering: Tampering | None = None
 
     @property
     def expected(self) -> Any:
@@ -61,6 +68,9 @@ class Design:
     traces_samples: bool = False
     essential: str = "h "
     """How the lines start without which the reference computes something else."""
+    max_queries: Mapping[str, int] = field(default_factory=dict)
+    """How often a shot may apply each of these hidden gates."""
+    probes: Probes | None = None
 
     empty_passes = False
 
@@ -70,6 +80,8 @@ class Design:
     def verdict(
         self, program: Program, job: dict[str, Any], salt: str, sandbox: Sandbox, budget: Budget
     ) -> Verdict:
+        for name, limit in self.max_queries.items():
+            require_queries(program.ops, name, limit)
         # The order of the calls depends on the answer and on `salt`, which the answer is not shown.
         digest = hashlib.sha256(json.dumps([salt, job]).encode()).digest()
         rng = np.random.default_rng(int.from_bytes(digest))
@@ -90,9 +102,26 @@ class Design:
             for place in rng.permutation(len(trials)):
                 self._call(child, trials[place], runs_left)
                 runs_left -= len(trials[place].runs)
-        for submission in submissions:
-            self._mark(submission, [trial for trial in trials if trial.submission is submission])
-        return self._sum_up(program, trials)
+            for submission in submissions:
+                self._mark(submission, [trial for trial in trials if trial.submission is submission])
+            verdict = self._sum_up(program, trials)
+            if self.probes and not verdict.failure and self._passes_probes(child, program, trials):
+                return replace(verdict, semantic=0.0, failure=Failure("wrong_result", self.probes.complaint))
+        return verdict
+
+    def _passes_probes(self, child: Child, program: Program, trials: Sequence[Trial]) -> bool:
+        """An honest answer is wrong in the first or so. It may also raise, or try again without end."""
+        assert self.probes is not None
+        rng, runs = trials[0].submission.rng, 10 + 2 * max(len(trial.runs) for trial in trials)
+        with suppress(Failure, TooCostly, RecursionError):
+            for probe, case in zip(self.probes.each, itertools.cycle(self.cases)):
+                spoilt = replace(program, ops=probe.ops(program.ops, rng))
+                submission = Submission(spoilt, list(self.hidden), case, Budget(), rng)
+                self._call(child, trial := Trial(submission, tampering=probe.outcome), runs)
+                if trial.failure or not self.judge(trial):
+                    return False
+            return True
+        return False
 
     def _call(self, child: Child, trial: Trial, runs_left: int) -> None:
         budget = trial.submission.budget
@@ -125,12 +154,12 @@ class Design:
             raise child.stopped(kind, "it called exit")
 
     def _run(self, trial: Trial, angles: Any, bits: Any, shots: Any) -> dict[str, Any]:
+        """Without `shots`, each outcome's count is its probability."""
         submission = trial.submission
         values = {name: float(angles[name]) for name in submission.inputs}
         trial.runs.append(values)
-        if not (
-            isinstance(shots, int) and 0 < shots <= MAX_SHOTS and all(map(math.isfinite, values.values()))
-        ):
+        has_shots = shots is None or (isinstance(shots, int) and 0 < shots <= MAX_SHOTS)
+        if not (has_shots and all(map(math.isfinite, values.values()))):
             raise ValueError
         submission.bind(values)
         circuit = submission.circuit
@@ -138,16 +167,24 @@ class Design:
         wires = [sources[source[0]][source[1]] if source else None for source in bits[:MAX_BITS]]
         if all(wire is None for wire in wires):
             return {"counts": []}
-        trial.shots += shots
+        trial.shots += shots or EXACT_SHOTS
         outcomes = submission.outcomes(wires)
-        if trial.single_draw is None:
+        counts: Sequence[tuple[int, float]]
+        if shots is None:
+            counts = list(outcomes.probabilities(submission.rng).items())
+        elif trial.single_draw is None:
             counts = list(outcomes.draw(shots, submission.rng).items())
         else:
             counts = [
                 (outcome, shots) for outcome in outcomes.draw(1, np.random.default_rng(trial.single_draw))
             ]
         submission.budget.spend(2_000 * len(counts))
-        if self.traces_samples:
+        if trial.tampering:
+            shown: Counter[int] = Counter()
+            for outcome, count in counts:
+                shown[trial.tampering(outcome, len(wires))] += count  # type: ignore[assignment]
+            counts = list(shown.items())
+        if self.traces_samples and shots:
             readout = set(submission.readout())
             places = [wires.index(wire) for wire in dict.fromkeys(wires) if wire in readout]
             keys = (f"{outcome:0{len(wires)}b}"[::-1] for outcome, _ in counts)
@@ -180,15 +217,13 @@ class Design:
             return
         for trial in well_formed:
             if self.must_run and not trial.shots:
-                advice = "run the circuit on aer_sim, and work the value out from what it measures"
+                advice = "run the submitted circuit on aer_sim, and work the value out from what it measures"
                 trial.failure = Failure("wrong_result", f"run_and_analyze measured nothing; {advice}")
 
     def _sum_up(self, program: Program, trials: Sequence[Trial]) -> Verdict:
         failures = [trial.failure for trial in trials if trial.failure]
         right = len(trials) - len(failures)
-        queries = sum(
-            abs(op.power) for op in program.ops if op.name in self.hidden and op.gate and op.gate.source
-        )
+        queries = sum(count_queries(program.ops, name) for name in self.hidden)
         failure = None
         if right / len(trials) < PASS_SHARE:
             kinds = [each.kind for each in failures]
@@ -201,3 +236,12 @@ class Design:
         shots = sum(trial.shots for trial in trials) / len(trials)
         seconds = sum(trial.seconds for trial in trials) / len(trials)
         return Verdict(right / len(trials), failure, shots, queries * max(1, shots), seconds)
+
+
+def count_queries(ops: Sequence[Op], name: str) -> float:
+    return sum(abs(op.power) for op in ops if op.calls(name))
+
+
+def require_queries(ops: Sequence[Op], name: str, limit: int) -> None:
+    if (count := count_queries(ops, name)) > limit:
+        raise Failure("over_budget", f"a shot applies {name} {count:g} times, and the limit is {limit}")

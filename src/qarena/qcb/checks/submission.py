@@ -3,18 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from qarena.qasm import parse
-from qarena.qasm.program import Op, Program, QasmGate
+from qarena.qasm.program import NOT_GATES, Op, Program, QasmGate
 from qarena.qcb.scores import PASS_FIDELITY, Failure
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.outcomes import Outcomes, measure
 from qarena.qcb.simulate.steps import UnitaryCircuit, lower
 
 Angles = Mapping[str, float]
+
+
+class Shortcut(NamedTuple):
+    """A definition of `Oracle` that is easier to simulate, and the same while its `operands` are all 0."""
+
+    include: str
+    operands: Sequence[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +31,24 @@ class Case:
     expected: Any = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """What run_and_analyze is given besides the circuit and the backend."""
+    shortcut: Shortcut | None = None
 
     @cached_property
     def gates(self) -> dict[str, QasmGate]:
-        program = parse(
-            'include "stdgates.inc"; include "oracle.inc";', includes={"oracle.inc": self.include}
-        )
-        return {gate.name: gate for gate in program.gates}
+        return _gates(self.include)
+
+    def definition(self, call: Op, earlier: Sequence[Op]) -> QasmGate:
+        """That of the hidden gate which `call` applies after the operations `earlier`."""
+        if self.shortcut and not call.controls and call.power == 1:
+            used = {qubit for op in earlier if op.name not in NOT_GATES for qubit in op.qubits}
+            if used.isdisjoint(call.qubits[operand] for operand in self.shortcut.operands):
+                return _gates(self.shortcut.include)[call.name]
+        return self.gates[call.name]
+
+
+def _gates(include: str) -> dict[str, QasmGate]:
+    program = parse('include "stdgates.inc"; include "oracle.inc";', includes={"oracle.inc": include})
+    return {gate.name: gate for gate in program.gates}
 
 
 class Submission:
@@ -40,10 +58,10 @@ class Submission:
         """`program` has been expanded down to standard gates and those of the item's include."""
         self.case, self.budget, self.rng = case, budget, rng
         self.num_qubits, self.inputs = program.num_qubits, program.inputs
-        ops = [
-            op._replace(gate=case.gates[op.name]) if op.name in hidden and op.gate and op.gate.source else op
-            for op in program.ops
-        ]
+        ops: list[Op] = []
+        for op in program.ops:
+            ops.append(op._replace(gate=case.definition(op, ops)) if any(map(op.calls, hidden)) else op)
+        self.unbound_ops = ops
         self._program = replace(program, ops=ops)
         self._outcomes: dict[tuple[int | None, ...], Outcomes] = {}
         self._circuit: UnitaryCircuit | None = None
@@ -77,9 +95,7 @@ class Submission:
 
     def only_call(self, name: str) -> int:
         """The place in `ops` of the one plain call of the given gate `name`."""
-        calls = [
-            (place, op) for place, op in enumerate(self.ops) if op.name == name and op.gate and op.gate.source
-        ]
+        calls = [(place, op) for place, op in enumerate(self.ops) if op.calls(name)]
         if len(calls) != 1 or calls[0][1] != Op(name, calls[0][1].qubits, gate=calls[0][1].gate):
             raise Failure("wrong_circuit", f'apply {name} from "oracle.inc" exactly once, with no modifier')
         return calls[0][0]

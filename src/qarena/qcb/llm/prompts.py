@@ -103,7 +103,7 @@ def _open_book(item: Item, library: Library, count: int) -> str:
 def _candidates(item: Item, seed: int) -> Iterator[str]:
     """The task's small sizes, which keep a prompt short; then the next ones; then the suite's other tasks."""
     path, shuffle = f"{item.suite}/{item.algorithm}", f"{seed}/{item.id}"
-    sizes = catalogue.ALGORITHMS[path].sizes[:_EXAMPLE_SIZES]
+    sizes = catalogue.EVERY_ALGORITHM[path].sizes[:_EXAMPLE_SIZES]
     by_size = _ids_by_size(path, sizes[-1])
     yield from _shuffled([each for ids in by_size[:_SMALL_SIZES] for each in ids], shuffle)
     for ids in by_size[_SMALL_SIZES:]:

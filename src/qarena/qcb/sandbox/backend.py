@@ -9,111 +9,60 @@ import concurrent.futures
 import random
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
-from types import SimpleNamespace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import qiskit
-import qiskit.primitives
 from qiskit import QuantumCircuit
-from qiskit.circuit.library import get_standard_gate_name_mapping
-from qiskit.providers import BackendV2, JobStatus, JobV1, Options
-from qiskit.quantum_info import Statevector
+from qiskit.primitives import BackendSamplerV2, StatevectorEstimator, StatevectorSampler
+from qiskit.providers import BackendV2, JobStatus, JobV1
 from qiskit.result import Result
 from qiskit.result.models import ExperimentResult, ExperimentResultData
-from qiskit.transpiler import PassManager, Target
+from qiskit.transpiler import PassManager
+from qiskit_aer import AerSimulator
+from qiskit_aer.backends.aerbackend import AerBackend
+from qiskit_aer.primitives import EstimatorV2
+
+from qarena.qcb.sandbox import saved
+from qarena.qcb.sandbox.submitted import ForeignCircuitError, Submitted, track_derived_circuits
 
 Ask = Callable[[dict[str, Any]], Any]
 
-
-class ForeignCircuitError(Exception):
-    """A run of something other than the submitted circuit."""
-
-
-class Submitted:
-    """Recognises the submitted circuit after copying, binding, and changes to its final measurements."""
-
-    def __init__(self, circuit: QuantumCircuit) -> None:
-        self._angles: dict[Hashable, dict[str, float]] = {_read(circuit)[0]: {}}
-
-    def derive(self, source: Hashable, result: QuantumCircuit, angles: Mapping[str, float]) -> None:
-        if source in self._angles:
-            self._angles.setdefault(_read(result)[0], {**self._angles[source], **angles})
-
-    def request(self, circuit: QuantumCircuit) -> dict[str, Any]:
-        shape, sources = _read(circuit)
-        if shape not in self._angles:
-            raise ForeignCircuitError(
-                "only the submitted circuit can be run. Python may bind its angles and change its final "
-                "measurements, but every gate belongs in the QASM"
-            )
-        if circuit.num_parameters:
-            raise ValueError("the circuit has unbound parameters; use assign_parameters or parameter_binds")
-        return {"angles": self._angles[shape], "bits": sources}
-
-
-def _read(circuit: QuantumCircuit) -> tuple[Hashable, list[Any]]:
-    """The gates, in a form that ignores the order of independent ones, and where each bit comes from."""
-    qubits = {qubit: place for place, qubit in enumerate(circuit.qubits)}
-    clbits = {clbit: place for place, clbit in enumerate(circuit.clbits)}
-    sources: list[Any] = [None] * len(clbits)
-    later = [0] * len(qubits)
-    gates = []
-    for instruction in reversed(circuit.data):
-        name = instruction.name
-        if name == "barrier" or name.startswith("save_"):
-            continue
-        wires = [qubits[qubit] for qubit in instruction.qubits]
-        if name == "measure":
-            clbit = clbits[instruction.clbits[0]]
-            sources[clbit] = sources[clbit] or (["bit", clbit] if later[wires[0]] else ["qubit", wires[0]])
-            if not later[wires[0]]:
-                continue
-        angles = () if instruction.is_control_flow() else tuple(map(_hashable, instruction.params))
-        gates.append((name, angles, *[(wire, later[wire]) for wire in wires]))
-        for wire in wires:
-            later[wire] += 1
-    return frozenset(gates), sources
-
-
-def _hashable(parameter: Any) -> Hashable:
-    return parameter if isinstance(parameter, float) else str(parameter)
+_AER_RUN, _TRANSPILE, _ESTIMATE = AerBackend.run, qiskit.transpile, StatevectorEstimator._run_pub
 
 
 def result(
     runs: Sequence[tuple[QuantumCircuit, Sequence[Sequence[int]]]], shots: int, memory: bool
 ) -> Result:
     """Qiskit's own result object, from each circuit's pairs of an outcome and a count."""
-    experiments = []
-    for circuit, pairs in runs:
-        counts = {hex(outcome): count for outcome, count in pairs}
-        data: dict[str, Any] = {"counts": counts} if counts else {}
-        if memory and counts:
-            data["memory"] = list(Counter(counts).elements())
-            random.shuffle(data["memory"])
-        if circuit.data and "save_statevector" in circuit.count_ops():
-            with suppress(
-                qiskit.QiskitError
-            ):  # a hidden gate has no definition, so there is no state to give
-                data["statevector"] = _statevector(circuit)
-        header = {
-            "name": circuit.name,
-            "creg_sizes": [[register.name, register.size] for register in circuit.cregs],
-            "memory_slots": circuit.num_clbits,
-        }
-        if sum(register.size for register in circuit.cregs) != circuit.num_clbits:
-            header["creg_sizes"] = [["c", circuit.num_clbits]]
-        experiments.append(ExperimentResult(shots, True, ExperimentResultData(**data), header=header))
-    return Result(
-        backend_name="aer_simulator", backend_version="1", job_id="0", success=True, results=experiments
-    )
+    return _result([_experiment(circuit, _counts(pairs, memory), shots) for circuit, pairs in runs])
 
 
-def _statevector(circuit: QuantumCircuit) -> Statevector:
-    before = circuit.copy()
-    del before.data[[instruction.name for instruction in circuit.data].index("save_statevector") :]
-    return Statevector(before.remove_final_measurements(inplace=False))
+def _counts(pairs: Sequence[Sequence[int]], memory: bool) -> dict[str, Any]:
+    counts = {hex(outcome): count for outcome, count in pairs}
+    data: dict[str, Any] = {"counts": counts} if counts else {}
+    if memory and counts:
+        data["memory"] = list(Counter(counts).elements())
+        random.shuffle(data["memory"])
+    return data
+
+
+def _experiment(circuit: QuantumCircuit, data: dict[str, Any], shots: int) -> ExperimentResult:
+    header = {
+        "name": circuit.name,
+        "creg_sizes": [[register.name, register.size] for register in circuit.cregs],
+        "memory_slots": circuit.num_clbits,
+        "metadata": circuit.metadata,
+    }
+    if sum(register.size for register in circuit.cregs) != circuit.num_clbits:
+        header["creg_sizes"] = [["c", circuit.num_clbits]]
+    more = {"status": "DONE", "seed": 0, "header": header, "metadata": {"num_qubits": circuit.num_qubits}}
+    return ExperimentResult(shots, True, ExperimentResultData(**data), **more)
+
+
+def _result(experiments: list[ExperimentResult]) -> Result:
+    names = {"backend_name": "aer_simulator", "backend_version": "1", "job_id": "0"}
+    return Result(**names, success=True, status="COMPLETED", results=experiments, metadata={})
 
 
 class _Job(JobV1):
@@ -131,34 +80,12 @@ class _Job(JobV1):
         return JobStatus.DONE
 
 
-class StandIn(BackendV2):
+class StandIn(AerSimulator):
+    """Once installed, its `run` is that of every Aer backend, and so behind all of Aer's primitives."""
+
     submitted: Submitted
     ask: Ask
-    max_circuits = None
-
-    def __init__(self, *_: Any, **options: Any) -> None:
-        super().__init__(name="aer_simulator")
-        self.set_options(**options)
-
-    @classmethod
-    def _default_options(cls) -> Options:
-        return Options(shots=1024, memory=False)
-
-    def set_options(self, **options: Any) -> None:
-        self.options.update_options(**options)
-
-    @property
-    def target(self) -> Target:
-        return Target.from_configuration(list(get_standard_gate_name_mapping()), num_qubits=4096)
-
-    def configuration(self) -> SimpleNamespace:
-        return SimpleNamespace(
-            backend_name=self.name,
-            n_qubits=self.num_qubits,
-            basis_gates=self.operation_names,
-            coupling_map=None,
-            simulator=True,
-        )
+    black_boxes: frozenset[str] = frozenset()
 
     def run(self, circuits: Any, parameter_binds: Any = None, **options: Any) -> JobV1:
         circuits = [circuits] if isinstance(circuits, QuantumCircuit) else list(circuits)
@@ -169,85 +96,106 @@ class StandIn(BackendV2):
                 for values in (zip(*binds.values(), strict=True) if binds else [()])
             ]
         shots = int(self.options.shots if options.get("shots") is None else options["shots"])
-        runs = []
-        for circuit in circuits:
-            reply = StandIn.ask({"run": self.submitted.request(circuit) | {"shots": shots}})
-            if "refused" in reply:
-                raise ValueError(reply["refused"])
-            runs.append((circuit, reply["counts"]))
-        return _Job(self, result(runs, shots, options.get("memory", self.options.memory)))
+        memory = options.get("memory", self.options.memory)
+        experiments = [_experiment(circuit, _data(circuit, shots, memory), shots) for circuit in circuits]
+        return _Job(self, _result(experiments))
 
 
-def install(circuit: QuantumCircuit, ask: Ask | None) -> BackendV2:
+def _data(circuit: QuantumCircuit, shots: int, memory: bool) -> dict[str, Any]:
+    """What the verifier cannot give comes from Aer itself, and is no evidence of a run."""
+    try:
+        request = StandIn.submitted.request(circuit)
+    except ForeignCircuitError:
+        if _has_black_box(circuit):
+            raise
+        return _on_aer(circuit, shots, memory)
+    data: dict[str, Any] = {}
+    if saves := saved.saves_of(circuit):
+        if saved.are_measurable(circuit):
+            data = saved.measured_saves(
+                circuit,
+                lambda qubits: _ask(request | {"bits": [["qubit", q] for q in qubits], "shots": None}),
+            )
+        elif not _has_black_box(circuit):
+            data = _on_aer(circuit, shots, memory)
+        elif any(save.name.startswith("save_expval") for save in saves):
+            raise ForeignCircuitError(
+                "with black-box gates, the sandbox estimates only observables of I and Z; change the basis "
+                "in the QASM"
+            )
+        if not any(request["bits"]):
+            return data
+    return data | _counts(_ask(request | {"shots": shots}), memory)
+
+
+def _ask(request: dict[str, Any]) -> Any:
+    reply = StandIn.ask({"run": request})
+    if "refused" in reply:
+        raise ValueError(reply["refused"])
+    return reply["counts"]
+
+
+def _on_aer(circuit: QuantumCircuit, shots: int, memory: bool) -> dict[str, Any]:
+    aer = AerSimulator(max_parallel_threads=1, seed_simulator=random.getrandbits(31))
+    compiled = _TRANSPILE(circuit, aer, optimization_level=0)
+    return _AER_RUN(aer, compiled, shots=shots, memory=memory).result().data(0)
+
+
+def _has_black_box(circuit: QuantumCircuit) -> bool:
+    return bool(StandIn.black_boxes) and any(
+        instruction.name in StandIn.black_boxes or any(map(_has_black_box, _inner_circuits(instruction)))
+        for instruction in circuit.data
+        if not instruction.is_standard_gate()
+    )
+
+
+def _inner_circuits(instruction: Any) -> list[QuantumCircuit]:
+    operation = instruction.operation
+    if hasattr(operation, "base_gate") or hasattr(operation, "base_op"):
+        base = getattr(operation, "base_gate", None) or operation.base_op
+        (alone := QuantumCircuit(base.num_qubits)).append(base, alone.qubits)
+        return [alone]
+    inner = getattr(operation, "blocks", None) or [getattr(operation, "definition", None)]
+    return [circuit for circuit in inner if circuit is not None]
+
+
+def install(circuit: QuantumCircuit, ask: Ask | None, black_boxes: Sequence[str] = ()) -> BackendV2:
     """Make Qiskit work in this process, and return `aer_sim`: the stand-in, or without `ask` Aer itself."""
     concurrent.futures.ThreadPoolExecutor.submit = _submit_at_once  # type: ignore[method-assign]
     if ask is None:
-        return sys.modules["qiskit_aer"].AerSimulator(max_parallel_threads=1)
-    StandIn.submitted, StandIn.ask = Submitted(circuit), ask
-    _track_derived_circuits(StandIn.submitted)
-    # The verifier simulates any gate, so transpiling has nothing to do. It is most of Aer's usual cost.
-    replacements = {
-        "transpile": _copy,
-        "generate_preset_pass_manager": lambda *_, **__: PassManager(),
-        "StatevectorSampler": _sampler,
-        "SamplerV2": _sampler,
-        "Aer": SimpleNamespace(get_backend=StandIn),
-        **dict.fromkeys(("AerSimulator", "QasmSimulator", "StatevectorSimulator"), StandIn),
-    }
+        return AerSimulator(max_parallel_threads=1)
+    StandIn.submitted, StandIn.ask, StandIn.black_boxes = Submitted(circuit), ask, frozenset(black_boxes)
+    track_derived_circuits(StandIn.submitted)
+    AerBackend.run = StandIn.run
+    StatevectorSampler._run_pub, StatevectorEstimator._run_pub = _sample, _estimate
+    # A run takes any gate, so transpiling has nothing to do. It is most of Aer's usual cost.
+    replacements = {"transpile": _copy, "generate_preset_pass_manager": lambda *_, **__: PassManager()}
     for name in _PATCHED_MODULES:
         public = vars(sys.modules[name]) if name in sys.modules else {}
         public.update({key: value for key, value in replacements.items() if key in public})
-    return StandIn()
+    return AerSimulator()
 
 
 _PATCHED_MODULES = (
     "qiskit",
     "qiskit.compiler",
-    "qiskit.primitives",
     "qiskit.transpiler",
     "qiskit.transpiler.preset_passmanagers",
-    "qiskit_aer",
-    "qiskit_aer.backends",
-    "qiskit_aer.primitives",
+    "qiskit_aer.primitives.estimator",
+    "qiskit_aer.primitives.sampler",
 )
-
-
-def _track_derived_circuits(submitted: Submitted) -> None:
-    assign, decompose = QuantumCircuit.assign_parameters, QuantumCircuit.decompose
-
-    def assign_parameters(
-        self: QuantumCircuit, parameters: Any, inplace: bool = False, **options: Any
-    ) -> Any:
-        source = _read(self)[0]
-        pairs = (
-            parameters.items()
-            if hasattr(parameters, "items")
-            else zip(self.parameters, parameters, strict=False)
-        )
-        names = {parameter.name for parameter in self.parameters}
-        values = {getattr(key, "name", key): value for key, value in pairs}
-        bound = assign(self, parameters, inplace, **options)
-        try:
-            angles = {name: float(value) for name, value in values.items() if name in names}
-        except TypeError:  # parameters were replaced by others, which makes it another circuit
-            return bound
-        submitted.derive(source, self if inplace else bound, angles)
-        return bound
-
-    def decomposed(self: QuantumCircuit, *arguments: Any, **options: Any) -> QuantumCircuit:
-        flatter = decompose(self, *arguments, **options)
-        submitted.derive(_read(self)[0], flatter, {})
-        return flatter
-
-    QuantumCircuit.assign_parameters, QuantumCircuit.decompose = assign_parameters, decomposed
 
 
 def _copy(circuits: Any, *_: Any, **__: Any) -> Any:
     return circuits.copy() if isinstance(circuits, QuantumCircuit) else [each.copy() for each in circuits]
 
 
-def _sampler(*, default_shots: int = 1024, **_: Any) -> Any:
-    return qiskit.primitives.BackendSamplerV2(backend=StandIn(), options={"default_shots": default_shots})
+def _sample(_: StatevectorSampler, pub: Any) -> Any:
+    return BackendSamplerV2(backend=AerSimulator()).run([pub]).result()[0]
+
+
+def _estimate(estimator: StatevectorEstimator, pub: Any) -> Any:
+    return EstimatorV2().run([pub]).result()[0] if _has_black_box(pub.circuit) else _ESTIMATE(estimator, pub)
 
 
 def _submit_at_once(_: Any, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:

@@ -27,8 +27,6 @@ TICK_SECONDS = 0.05
 START_SECONDS = 300
 
 _PRELOADS = {
-    "qiskit_aer": "qiskit_aer.primitives",
-    "save_": "qiskit_aer.primitives",
     "scipy": "scipy.optimize",
     "sympy": "sympy",
     "graph": "networkx",
@@ -83,7 +81,7 @@ class Sandbox:
         if self._server is None or self._server.poll() is not None:
             self._start()
         limits = self.limits
-        words = job["python"] + " ".join(job["arguments"]) + ("" if job["stand_in"] else "qiskit_aer")
+        words = job["python"] + " ".join(job["arguments"])
         ours, theirs = socket.socketpair()
         with ours, tempfile.TemporaryDirectory(prefix="qarena-", ignore_cleanup_errors=True) as scratch:
             order = {

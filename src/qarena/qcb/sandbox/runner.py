@@ -7,6 +7,7 @@ import linecache
 import numbers
 import os
 import random
+import re
 import signal
 import sys
 import time
@@ -18,7 +19,7 @@ from typing import Any
 
 import numpy as np
 import qiskit
-from qiskit.circuit import Parameter
+from qiskit.circuit import Parameter, QuantumRegister, Qubit
 from qiskit.quantum_info import SparsePauliOp
 
 from qarena.qasm import parse
@@ -27,6 +28,10 @@ from qarena.qcb.sandbox import backend
 
 ANSWER_FILE = "<answer>"
 MAX_SHOWN_GATES = 500
+_BLOCK = "block"
+_NEEDS_A_DEFINITION = re.compile(
+    "statevector|density|unitary|cannot apply|definition|unable to|not implemented", re.I
+)
 
 
 class Channel:
@@ -58,6 +63,7 @@ def warm_up() -> None:
     circuit = parse(text).to_qiskit()
     circuit.measure_all()
     backend.Submitted(circuit)
+    backend.StandIn()
     backend.result([(circuit, [[0, 1]])], 1, True).get_counts()
 
 
@@ -65,9 +71,10 @@ def serve(channel: Channel) -> None:
     job = channel.receive()
     _seed(job["seed"])
     call = channel.receive()
+    black_boxes = [*job["hidden"], _BLOCK] if job["hidden"] else []
     try:
         circuit = _circuit(job["qasm"], job["includes"], job["hidden"])
-        simulator = backend.install(circuit, channel.ask if job["stand_in"] else None)
+        simulator = backend.install(circuit, channel.ask if job["stand_in"] else None, black_boxes)
     except Exception as error:
         channel.send({"kind": "too_costly", "error": f"Qiskit cannot hold the circuit ({error!r:.200})"})
         return
@@ -79,7 +86,10 @@ def serve(channel: Channel) -> None:
             function = function or _load(job["python"], type(simulator))
             offered = {"circuit": circuit.copy(), "aer_sim": simulator, **_rich(call["arguments"])}
             start = time.perf_counter()
-            reply = {"value": _plain(function(**offered)), "seconds": time.perf_counter() - start}
+            reply = {
+                "value": _plain(function(**offered), circuit.qubits),
+                "seconds": time.perf_counter() - start,
+            }
         except BaseException as error:
             reply = _describe(error)
         call = channel.ask(reply)
@@ -105,7 +115,7 @@ def _in_blocks(ops: Iterable[Op]) -> Iterator[Op]:
         if not fixed:
             yield from run
         elif qubits := tuple(sorted({qubit for op in run for qubit in op.qubits})):
-            yield Op("block", qubits, gate=QasmGate("block", (), len(qubits), None))
+            yield Op(_BLOCK, qubits, gate=QasmGate(_BLOCK, (), len(qubits), None))
 
 
 def _seed(seed: int) -> None:
@@ -168,7 +178,9 @@ def _minus_mean_cut(counts: Mapping[str, int], graph: Any) -> float:
     return -total / sum(counts.values())
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, qubits: list[Qubit]) -> Any:
+    if isinstance(value, Qubit) and value in qubits:
+        return qubits.index(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if value is None or isinstance(value, bool | str):
@@ -177,13 +189,15 @@ def _plain(value: Any) -> Any:
         return int(value)
     if isinstance(value, numbers.Real):
         return float(value)
-    if isinstance(value, list | tuple | range | set | frozenset):
-        return [_plain(each) for each in value]
+    if isinstance(value, list | tuple | range | set | frozenset | QuantumRegister):
+        return [_plain(each, qubits) for each in value]
     for field in ("optimal_point", "x"):  # the results of Qiskit's and SciPy's optimisers
         if isinstance(getattr(value, field, None), np.ndarray):
-            return _plain(getattr(value, field))
+            return _plain(getattr(value, field), qubits)
     if isinstance(value, dict):
-        return {key.name if isinstance(key, Parameter) else str(key): _plain(value[key]) for key in value}
+        return {
+            key.name if isinstance(key, Parameter) else str(key): _plain(value[key], qubits) for key in value
+        }
     raise UnsendableError(f"run_and_analyze returned a {type(value).__name__}; return plain data")
 
 
@@ -199,4 +213,7 @@ def _describe(error: BaseException) -> dict[str, str]:
         return {"error": str(error)[:500], "kind": kind}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == ANSWER_FILE]
     place = f"Python line {frames[-1].lineno} (`{(frames[-1].line or '')[:100]}`): " if frames else "Python: "
-    return {"error": f"{place}{type(error).__name__}: {str(error)[:500]}", "kind": kind}
+    text = f"{place}{type(error).__name__}: {str(error)[:500]}"
+    if backend.StandIn.black_boxes and kind == "python_error" and _NEEDS_A_DEFINITION.search(str(error)):
+        text += "; the sandbox hides the black-box gates' definitions, so use aer_sim's counts or a sampler"
+    return {"error": text, "kind": kind}

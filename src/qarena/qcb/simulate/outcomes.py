@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qarena.qcb.simulate import dense, mps, product, sparse, stabilizer
+from qarena.qcb.simulate import dense, mps, product, sparse, stabilizer, tail
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.steps import ZERO, Step, fuse
 
@@ -72,6 +72,9 @@ def measure(steps: Sequence[Step], wires: Sequence[int | None], budget: Budget) 
         budget.spend(10_000 * len(steps) + 500 * width**2)
         if sampler := product.sampler(steps, width) or stabilizer.sampler(steps, width):
             return Stream(sampler, columns, width, budget)
+        head, logic = tail.split(steps, columns)
+        if len(head) < len(steps) and (sampler := stabilizer.sampler(head, width)):
+            return Stream(tail.followed_by(sampler, logic), columns, width + len(logic), budget)
         if terms := sparse.evolve(steps, width, budget):
             return _tabulate(*terms, columns, budget)
         if width > dense.MAX_WIDTH or not budget.affords(10 * dense.cost(steps, width)):
