@@ -27,7 +27,7 @@ dependencies:
       - fastjsonschema==2.22.3
       - filelock==4.7.0
       - fonttools==4.69.1
-      - fsspec==2026.9.0
+      - fsspec==2026.6.0
       - gitdb==4.0.12
       - gitpython==3.2.1
       - greenlet==3.5.6
@@ -71,7 +71,7 @@ dependencies:
       - pylatexenc==2.11
       - pyparsing==3.3.4
       - pyscf==2.15.1
-      - python-dateutil==4.0.0
+      - python-dateutil==2.9.0.post0
       - pyyaml==6.0.5
       - qiskit-aer==0.18.4
       - qiskit-algorithms==0.4.0
@@ -89,6 +89,7 @@ dependencies:
       - scipy==1.17.1
       - setuptools==84.2.1
       - shellingham==1.5.4
+      - six==1.17.0
       - smart-open==7.7.1
       - smmap==5.0.3
       - snakemake-executor-plugin-slurm-jobstep==0.6.1
@@ -116,7 +117,6 @@ dependencies:
       - typer==0.29.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
-      - tzdata==2026.6
       - urllib3==2.8.1
       - werkzeug==3.1.9
       - wrapt==2.5.2

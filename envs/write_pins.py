@@ -1,6 +1,8 @@
 """Write the pins in this folder from the versions that are installed.
 
-pip install --upgrade --editable ".[llm,dev,benchmarks]" && python envs/write_pins.py
+pip install --upgrade --editable ".[llm,dev,benchmarks,inspect]"
+pip install --editable ".[trl]"  # by itself, or pip's resolver may never finish
+python envs/write_pins.py
 """
 
 import tomllib
@@ -53,6 +55,8 @@ write("requirements.txt", core)
 write("requirements-llm.txt", extras["llm"])
 write("requirements-dev.txt", extras["dev"] - extras["llm"])
 write("requirements-benchmarks.txt", extras["benchmarks"] - extras["dev"])
+write("requirements-inspect.txt", extras["inspect"])
+write("requirements-trl.txt", extras["trl"])
 # Snakemake hashes the YAML and not a file that it names, so the pins stand in it again.
 write("qarena.yaml", core, head=CONDA_HEAD, indent="      - ")
 write("qarena-llm.yaml", core | extras["llm"], head=CONDA_HEAD, indent="      - ")

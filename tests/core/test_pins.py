@@ -31,7 +31,7 @@ def test_each_dependency_has_one_exact_pin_that_satisfies_it():
     every_pin = pins(*(file.name for file in (ROOT / "envs").glob("requirements*.txt")))
     assert all(re.fullmatch(r"[a-z0-9-]+==[\w.]+", pin) for pin in every_pin)
     versions = dict(pin.split("==") for pin in every_pin)
-    assert len(versions) == len(every_pin)
+    assert len(versions) == len(set(every_pin))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     for wanted in (project["dependencies"], *project["optional-dependencies"].values()):
         for requirement in map(Requirement, wanted):

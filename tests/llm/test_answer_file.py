@@ -64,7 +64,7 @@ def test_a_line_that_holds_no_whole_answer_is_not_a_wrong_answer(read, change, s
         ({"shots": True}, '"shots" must be a number'),
         ({"reference_log_prob": 3}, '"reference_log_prob" must be a finite number of at most 0'),
         ({"answer": {"content": "text"}}, '"answer" must be the text'),
-        ({"seed": 3, "empty_passes": False}, "its item is not of seed 0"),
+        ({"item_seed": -3}, '"item_seed" must be a whole number'),
         ({"status": "truncatd"}, "unknown status"),
     ],
 )

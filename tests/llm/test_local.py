@@ -15,6 +15,7 @@ from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.llm.local import LocalModel
 from qarena.qcb.llm.prompts import as_messages, choose_items
+from qarena.qcb.llm.replies import Request
 from qarena.storage.parquet import read_table
 
 transformers = pytest.importorskip("transformers", reason="needs the extra llm")
@@ -145,3 +146,18 @@ def test_the_finetune_command_scores_an_adapter_beside_its_base_and_evaluate_loa
     assert table[["suite", "algorithm"]].to_numpy().tolist() == [["oracle", "grover"]] * 3
     perplexity = table["byte_perplexity"]
     assert perplexity["tiny-grover"] == perplexity["tiny+lora"] < perplexity["tiny"]
+
+
+def test_prompts_of_any_length_share_a_batch_in_a_tight_context(tmp_path, monkeypatch):
+    model = LocalModel(tiny_model(tmp_path).model_copy(update={"max_tokens": 4096}), "cpu")
+    model.context = 40
+    requests = [Request(f"{length:015x}", "id", as_messages(["a" * length])) for length in (3, 9, 6)]
+    alone, together, sizes, generate = {}, {}, [], model._generate
+    for request in requests:
+        model.ask([request], lambda request, reply: alone.update({request.key: reply}))
+    monkeypatch.setattr(
+        model, "_generate", lambda rows, limit: sizes.append(len(rows)) or generate(rows, limit)
+    )
+    model.ask(requests, lambda request, reply: together.update({request.key: reply}))
+    assert (together, sizes) == (alone, [3, 2, 1])
+    assert {reply.prompt_tokens + reply.completion_tokens for reply in together.values()} == {40}

@@ -11,7 +11,7 @@ import sacrebleu
 from qarena.analysis.blocks import Paragraph
 from qarena.analysis.llm.inputs import check_made_with
 from qarena.analysis.llm.scores import averages, byte_perplexity, failures, pass_at_k, scores
-from qarena.analysis.llm.section import section
+from qarena.analysis.llm.section import section, summary_table
 from qarena.analysis.llm.tables import write_tables
 from qarena.config.llm import CONTROLS, ItemSettings
 from qarena.errors import InputError
@@ -143,3 +143,10 @@ def test_results_of_other_settings_are_refused(graded, tmp_path):
     check_made_with([tmp_path / "m.parquet"], ["old"])
     with pytest.raises(InputError, match="other settings"):
         check_made_with([tmp_path / "m.parquet"], ["new"])
+
+
+def test_tasks_of_one_item_give_no_error_of_zero(graded):
+    table = averages(scores(graded({A: "p", B: "p", C: "w"}), pass_at=[1]))
+    assert table["semantic_se"].tolist() == [0.5]  # of the mean of 1 and 0
+    shown = summary_table(table)
+    assert (shown["semantic"][0], shown["QASM syntax"][0]) == ("0.50\u00a0±\u00a00.50", "1.00")

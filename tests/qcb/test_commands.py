@@ -88,20 +88,24 @@ def test_a_damaged_line_spoils_no_other(tmp_path, verifier, line_end):
     assert [row["failure"] for row in rows] == [None, "bad_line", "bad_line", None]
 
 
-def test_an_export_is_not_graded_against_another_seeds_items(tmp_path, verifier):
+def test_an_export_is_graded_against_its_own_seeds_items(tmp_path, verifier):
     file = tmp_path / "items.jsonl"
     write_records([load_item("random/universal/n3/l40/0", seed=7)], file)
     record = json.loads(file.read_text())
-    file.write_text(json.dumps(record | {"answer": record["completion"]}))
-    assert "has the seed 7, not 0" in next(grade(file, verifier))["message"]
-    assert next(grade(file, verifier, seed=7))["passed"]
+    first_release = {key: value for key, value in record.items() if key != "item_seed"}
+    file.write_text(
+        json.dumps([each | {"answer": each["completion"]} for each in (record, first_release)], indent=2)
+    )
+    for seed in (0, 7):
+        assert [row["passed"] for row in grade(file, verifier, seed=seed)] == [True, True]
 
 
-def test_a_json_array_gets_one_error(tmp_path):
-    (tmp_path / "answers.json").write_text(json.dumps([{"id": GROVER.id, "answer": ""}], indent=2))
-    result = run("grade", tmp_path / "answers.json")
-    assert "is one JSON array" in str(result.exception)
-    assert result.output == ""
+def test_several_jobs_give_the_same_rows_in_the_same_order(tmp_path):
+    records = [{"id": GROVER.id, "answer": text} for text in (GROVER.reference, "qubit[3] q;", "")] * 3
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, [*records, {"id": "none"}])))
+    one, two = (run("grade", tmp_path / "a.jsonl", "--jobs", jobs).stdout for jobs in (1, 2))
+    assert one == two
+    assert len(one.splitlines()) == 10
 
 
 def test_grade_never_overwrites_the_answers(tmp_path):

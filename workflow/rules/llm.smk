@@ -1,11 +1,12 @@
 include: "llm_common.smk"
 
 
-LLM_TABLES = ["qcb_scores", "qcb_averages", "qcb_failures", "qcb_quoted", "qcb_answers"]
+LLM_TABLES = ["qcb_scores", "qcb_averages", "qcb_failures", "qcb_quoted", "qcb_answers", "qcb_usage"]
 LLM_OUTPUTS = [
     *expand(f"{RESULTS}/tables/{{table}}.{{suffix}}", table=LLM_TABLES, suffix=["parquet", "csv"]),
     f"{RESULTS}/figures/llm_scores.png",
     f"{RESULTS}/figures/llm_bleu.png",
+    f"{RESULTS}/answers.html",
 ]
 
 
@@ -141,6 +142,7 @@ rule llm_grade:
     params:
         made_with=lambda wildcards: list(llm_replies(wildcards.name).values()),
         config_hash=lambda wildcards: llm_graded_hash(wildcards.name),
+        item_seed=settings.llm.item_seed,
         allow_unconfined=settings.llm.allow_unconfined,
         code=script_hash("llm_grade.py", SANDBOX_CODE),
     script:
@@ -153,6 +155,7 @@ rule llm_tables:
     output:
         expand(f"{RESULTS}/tables/{{table}}.parquet", table=LLM_TABLES),
         f"{RESULTS}/tables/qcb_answers.csv",
+        f"{RESULTS}/answers.html",
         [
             report(
                 f"{RESULTS}/{folder}/{file}",
@@ -164,6 +167,7 @@ rule llm_tables:
                 ("tables", "qcb_scores.csv", "scores", "Scores by algorithm"),
                 ("tables", "qcb_averages.csv", "scores", "Scores by suite"),
                 ("tables", "qcb_failures.csv", "failures", "Failures by kind, with examples"),
+                ("tables", "qcb_usage.csv", "usage", "Tokens, latency and cost"),
                 ("tables", "qcb_quoted.csv", "quoted", "Averages quoted from the talk"),
                 ("figures", "llm_scores.png", "scores", "Semantic score"),
                 ("figures", "llm_bleu.png", "bleu", "BLEU against the verified score"),

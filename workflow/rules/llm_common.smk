@@ -46,7 +46,7 @@ def llm_graded():
 
 
 def llm_graded_hash(name):
-    return settings_hash([llm_answers(name), list(llm_replies(name).values())])
+    return settings_hash([llm_answers(name), list(llm_replies(name).values()), settings.llm.item_seed])
 
 
 def llm_answers(name):

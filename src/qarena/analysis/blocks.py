@@ -37,6 +37,8 @@ class Figure:
 class Listing:
     text: str
     caption: str = ""
+    wrap: bool = False
+    """Break long lines, which suits prose and would spoil a drawing."""
 
 
 @dataclass(frozen=True)

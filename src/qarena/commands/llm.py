@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from qarena.config.llm import FinetuneSettings, LlmSettings, ModelSettings, QuestionSettings
-from qarena.config.qcb import matching_tasks
+from qarena.config.qcb import ALL_LEVELS, TIERS, matching_tasks, tier_tasks
 from qarena.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,6 +32,10 @@ Tasks = Annotated[list[str] | None, _option(QuestionSettings, "tasks", "--task")
 MaxN = Annotated[int | None, _option(QuestionSettings, "max_n")]
 Items = Annotated[int | None, _option(QuestionSettings, "items")]
 Seed = Annotated[int | None, _option(QuestionSettings, "seed")]
+ItemSeed = Annotated[int | None, _option(QuestionSettings, "item_seed")]
+Tier = Annotated[
+    str | None, typer.Option(help=f"Take the tasks of a tier: {', '.join(TIERS)}.", show_default="paper")
+]
 Shots = Annotated[list[int] | None, _option(QuestionSettings, "shots")]
 Samples = Annotated[int | None, _option(QuestionSettings, "samples")]
 Documents = Annotated[str | None, _option(ModelSettings, "documents")]
@@ -57,10 +61,13 @@ def prompts(
     passages: Annotated[int, typer.Option(min=1, help="Passages of the documents in a prompt.")] = 3,
     seed: Seed = None,
     allow_unconfined: Unconfined = False,
+    tier: Tier = None,
+    item_seed: ItemSeed = None,
 ) -> None:
     """Write prompts for a model that runs elsewhere. Add "answer" to each line, for `evaluate --answers`."""
     questions = QuestionSettings.parse(
-        _given(tasks=tasks, max_n=max_n, items=items, shots=shots, samples=samples, seed=seed)
+        _chosen(tier, tasks, max_n)
+        | _given(items=items, shots=shots, samples=samples, seed=seed, item_seed=item_seed)
     )
     from qarena.qcb.llm.prompts import conversations, write_prompts
     from qarena.qcb.verifier import Verifier
@@ -104,20 +111,17 @@ def evaluate(
     device: Device = "auto",
     seed: Seed = None,
     allow_unconfined: Unconfined = False,
+    tier: Tier = None,
+    item_seed: ItemSeed = None,
+    input_price: Annotated[float | None, _option(ModelSettings, "input_price")] = None,
+    output_price: Annotated[float | None, _option(ModelSettings, "output_price")] = None,
 ) -> None:
     """Score a model. The tables and report.html cover every model that was scored into the folder."""
     if [model is not None, answers is not None, regrade].count(True) != 1:
         raise InputError("give one of MODEL, --answers FILE and --regrade")
-    questions = _given(
-        tasks=tasks,
-        max_n=max_n,
-        items=items,
-        shots=shots,
-        samples=samples,
-        repair_rounds=repair_rounds,
-        seed=seed,
-    )
-    if questions and model is None:
+    questions = _chosen(tier, tasks, max_n)
+    questions |= _given(items=items, shots=shots, samples=samples, repair_rounds=repair_rounds, seed=seed)
+    if (questions and model is None) or (regrade and item_seed is not None):
         raise InputError(
             "stored answers are scored as they are; leave out the options that choose what is asked"
         )
@@ -134,6 +138,8 @@ def evaluate(
         concurrency=concurrency,
         retries=retries,
         timeout=timeout,
+        input_price=input_price,
+        output_price=output_price,
         adapter=adapter,
         batch_size=batch_size,
         load_in_8bit=load_in_8bit,
@@ -142,6 +148,7 @@ def evaluate(
     if not regrade:
         ModelSettings.parse(source)  # first, for a message without the config's path of keys
         parts = [model or Path(answers or "").stem, adapter, documents and "open-book"]
+        questions |= _given(item_seed=item_seed)
         settings = LlmSettings.parse(questions | {"models": {name or _name(*parts): source}})
     _, averages = _run(settings, out, device, allow_unconfined)
     from qarena.analysis.llm.section import summary_table
@@ -208,6 +215,13 @@ def _given(**options: Any) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
+def _chosen(tier: str | None, tasks: list[str] | None, max_n: int | None) -> dict[str, Any]:
+    if tier is None:
+        return _given(tasks=tasks, max_n=max_n)
+    whole = {} if tier == "paper" else {"max_n": ALL_LEVELS}
+    return whole | _given(tasks=tier_tasks(tier, tasks), max_n=max_n)
+
+
 def _name(*parts: str | None) -> str:
     return (
         re.sub(r"[^\w.-]", "-", "-".join(Path(part).name for part in parts if part)).lstrip(".-")[:100]
@@ -241,4 +255,7 @@ def _run(
 
 
 def _show(table: "pd.DataFrame", out: Path) -> None:
-    typer.echo(f"{table.to_string(index=False)}\n\nsee {out / 'report.html'} and {out / 'tables'}")
+    typer.echo(
+        f"{table.to_string(index=False)}\n\nsee {out / 'report.html'}, {out / 'answers.html'} and "
+        f"{out / 'tables'}"
+    )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from qarena.config.qcb import MAX_ITEM_SEED, QcbSettings
 from qarena.errors import InputError, QarenaError
 
 if TYPE_CHECKING:
@@ -19,7 +20,10 @@ app = typer.Typer(
     help="QCircuitBench: quantum algorithms as tasks for language models.", no_args_is_help=True
 )
 
-Seed = Annotated[int, typer.Option(min=0, help="The seed of the items.")]
+Seed = Annotated[
+    int, typer.Option("--item-seed", "--seed", min=0, max=MAX_ITEM_SEED, help="The seed of the items.")
+]
+Jobs = Annotated[int, typer.Option(min=1, max=1024, help="Processes that verify at once.")]
 AllowUnconfined = Annotated[
     bool,
     typer.Option("--allow-unconfined", help="Run answers' Python even where the system cannot confine it."),
@@ -40,7 +44,7 @@ def generate(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
     algorithm: Annotated[
         list[str] | None,
-        typer.Option(help="A suite, an algorithm or suite/algorithm. Repeatable. Default: all."),
+        typer.Option(help="A suite, an algorithm or suite/algorithm. Repeatable. Default: the paper's."),
     ] = None,
     max_n: Annotated[int | None, typer.Option(min=1, help="The largest size. Default: all.")] = None,
     per_size: Annotated[int | None, typer.Option(min=1, help="Items of each size. Default: all.")] = None,
@@ -52,7 +56,6 @@ def generate(
     jobs: Annotated[int, typer.Option(min=1, help="Shards made at once.")] = 1,
 ) -> None:
     """Generate items, verify their references, and write them as Parquet shards."""
-    from qarena.config.qcb import QcbSettings
     from qarena.qcb import dataset
     from qarena.qcb.catalogue import load_item
     from qarena.qcb.export import write_folders, write_records
@@ -135,8 +138,12 @@ def grade(
     time_limit: TimeLimit = 5,
     memory_limit: MemoryLimit = 1024,
     allow_unconfined: AllowUnconfined = False,
+    jobs: Jobs = 1,
 ) -> None:
-    """Score a file of answers. Bad lines are reported and the rest graded; the exit status is then 1."""
+    """Score a file of answers. Bad lines are reported and the rest graded; the exit status is then 1.
+
+    A line's own "item_seed" goes before --item-seed.
+    """
     from qarena.qcb import grading
 
     if out is not None:
@@ -147,7 +154,7 @@ def grade(
         _refuse_unwritable(out.parent)
     rows, bad_lines = [], 0
     with _verifier(time_limit, memory_limit, allow_unconfined) as verifier:
-        for row in grading.grade(answers_file, verifier, seed=seed):
+        for row in grading.grade(answers_file, verifier, seed=seed, jobs=jobs):
             rows.append(row)
             if row["failure"] == grading.BAD_LINE:
                 bad_lines += 1

@@ -16,14 +16,25 @@ from pydantic import (
 )
 
 from qarena.config.base import Settings
-from qarena.config.qcb import RECIPES, Tasks, matching_tasks
+from qarena.config.qcb import RECIPES, ItemSeed, Tasks, matching_tasks
 from qarena.errors import InputError, unknown
 
 CONTROLS = ("control-reference", "control-broken", "control-empty")
 TUNED_SUFFIX = "+lora"
+DEFAULT_TEMPERATURE = "sampled at the model's own temperature, since it refuses any other"
+"""The detail of such a reply."""
 
 _KEYS_OF = {
-    "endpoint": {"base_url", "api_key_env", "concurrency", "retries", "timeout", "extra_body"},
+    "endpoint": {
+        "base_url",
+        "api_key_env",
+        "concurrency",
+        "retries",
+        "timeout",
+        "extra_body",
+        "input_price",
+        "output_price",
+    },
     "local": {"revision", "adapter", "load_in_8bit", "batch_size", "finetune"},
     "file": {"answers"},
 }
@@ -42,6 +53,7 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 _Algorithm = Annotated[str, AfterValidator(_known_algorithm)]
+_Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Shots = Annotated[int, Field(ge=0, le=20)]
 
 
@@ -92,6 +104,10 @@ class ModelSettings(Settings):
     """Seconds to wait for one reply."""
     extra_body: dict[str, Any] = Field(default={})
     """More fields for each request, such as reasoning_effort."""
+    input_price: _Price | None = None
+    """Of a million tokens of prompt, in any currency."""
+    output_price: _Price | None = None
+    """Of a million tokens of reply, reasoning included."""
 
     revision: str | None = None
     """A Hub commit, tag or branch."""
@@ -136,6 +152,8 @@ class ModelSettings(Settings):
         for key in ("model", "base_url", "answers"):
             if key in allowed and not getattr(self, key):
                 raise InputError(f"source: {self.source} needs {key}")
+        if (self.input_price is None) != (self.output_price is None):
+            raise InputError("a cost needs both input_price and output_price")
         if self.adapter and self.finetune:
             raise InputError("adapter and finetune cannot be combined; tune the base model")
         if taken := self.extra_body.keys() & {
@@ -170,13 +188,15 @@ class ItemSettings(Settings):
     """Which items are scored."""
 
     tasks: Tasks = Field(default=["design", "oracle", "random"])
-    """Suites, algorithms or suite/algorithm pairs."""
+    """Suites (design, oracle, random, hard, search), algorithms or suite/algorithm pairs."""
     max_n: PositiveInt = 4
     """The largest size. An algorithm that has none so small is scored at its smallest."""
     items: PositiveInt = 3
     """Items of each task, at most, spread over the sizes."""
     seed: NonNegativeInt = 0
     """Seeds the choice of items and examples, a local model's sampling, and fine-tuning."""
+    item_seed: ItemSeed = 0
+    """Seeds the items themselves. It is stored with each prompt and answer."""
 
 
 class QuestionSettings(ItemSettings):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from qarena.config.base import Settings
-from qarena.errors import unknown
+from qarena.errors import InputError, unknown
 
 RECIPES = {
     "design/bernstein_vazirani": "queries.BERNSTEIN_VAZIRANI",
@@ -40,12 +40,28 @@ RECIPES = {
     "oracle/triangle": "oracles.TRIANGLE",
     "random/clifford": "random_circuits.RANDOM_CIRCUIT",
     "random/universal": "random_circuits.RANDOM_CIRCUIT",
+    "hard/sat": "predicates.SAT",
+    "hard/colouring": "predicates.COLOURING",
+    "hard/arithmetic": "predicates.ARITHMETIC",
+    "hard/debugging": "predicates.DEBUGGING",
+    "hard/unknown_count": "amplification.UNKNOWN_COUNT",
+    "hard/linear_map": "parities.LINEAR_MAP",
+    "hard/phase_polynomial": "parities.PHASE_POLYNOMIAL",
+    "hard/stabilizer_state": "codes.STABILIZER_STATE",
+    "hard/encoder": "codes.ENCODER",
+    "hard/syndrome": "codes.SYNDROME",
+    "hard/order_finding": "order.ORDER_FINDING",
+    "search/state_preparation": "searched.STATE_PREPARATION",
+    "search/ground_state": "searched.GROUND_STATE",
 }
 """Every task, and where its recipe is in `qarena.qcb.algorithms`, which is too heavy for the Snakefile."""
 TIERS = {"paper": ("design", "oracle", "random"), "hard": ("hard",), "search": ("search",)}
 """The suites of each."""
 TASKS = tuple(task for task in RECIPES if task.startswith(TIERS["paper"]))
 """Those of QCircuitBench itself."""
+ALL_LEVELS = 8
+"""A `max_n` that leaves out nothing of the tiers hard and search."""
+MAX_ITEM_SEED = 2**63 - 1
 SHARD_MINUTES = 20
 """The time limit of a shard's first attempt under SLURM."""
 
@@ -64,6 +80,18 @@ def matching_tasks(names: Iterable[str]) -> list[str]:
     return [task for task in RECIPES if wanted & {task, *task.split("/")}]
 
 
+def tier_tasks(tier: str, names: Iterable[str] | None = None) -> list[str]:
+    """The tasks of a tier, or those of them that are named."""
+    if tier not in TIERS:
+        raise unknown("tier", tier, TIERS)
+    tasks = matching_tasks(TIERS[tier])
+    for name in names or ():
+        if not set(matching_tasks([name])) & set(tasks):
+            raise InputError(f"{name} is not in the tier {tier}")
+    return [task for task in tasks if not names or task in matching_tasks(names)]
+
+
+ItemSeed = Annotated[int, Field(ge=0, le=MAX_ITEM_SEED)]
 Tasks = Annotated[list[Annotated[str, AfterValidator(known_name)]], Field(min_length=1)]
 _Count = Annotated[int, Field(ge=1, strict=True)]
 
@@ -76,6 +104,6 @@ class QcbSettings(Settings):
     per_size: _Count | None = 8
     """Items of each algorithm and size, at most, or null for all."""
     seed: Annotated[int, Field(ge=0)] = 0
-    """Seeds every item. `qarena qcb verify` needs the same one as --seed."""
+    """Seeds every item. `qarena qcb verify` needs the same one as --item-seed."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 1
     """Jobs that the items are dealt out to. Keep each under 20,000 items, to stay under 2 GB."""

@@ -15,4 +15,15 @@ True
 - `verifier`: `Verifier`, which keeps its sandbox warm over a batch and returns `scores.Scores`.
   `scores.FAILURES` lists the kinds of failure. `semantic` and `passed` are None for "too_costly".
 - `controls`: `broken_answer` and `empty_answer`, for any item.
+- `problems`, `reward` and `Reward`, for reinforcement learning.
 """
+
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("problems", "reward", "Reward"):
+        from qarena.qcb import training
+
+        return getattr(training, name)
+    raise AttributeError(f"module 'qarena.qcb' has no attribute {name!r}")

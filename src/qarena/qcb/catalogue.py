@@ -14,13 +14,18 @@ from qarena.qcb.algorithms import (
     protocols,
     queries,
     random_circuits,
+    searched,
     simon,
     states,
     variational,
 )
+from qarena.qcb.algorithms.hard import amplification, codes, order, parities, predicates
 from qarena.qcb.item import Algorithm, Item, Key
 
-_MODULES = queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits
+_MODULES = (
+    *(queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits),
+    *(predicates, amplification, parities, codes, order, searched),
+)
 _FAMILIES = SimpleNamespace(**{module.__name__.rpartition(".")[2]: module for module in _MODULES})
 EVERY_ALGORITHM = {
     task: Algorithm(*task.split("/"), *attrgetter(recipe)(_FAMILIES))  # type: ignore[arg-type]

@@ -6,8 +6,10 @@ import numpy as np
 
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.rules import Constrained
 from qarena.qcb.checks.state import State
 from qarena.qcb.item import Item
+from qarena.qcb.verifier import Verifier
 
 _DECLARATIONS = ("OPENQASM ", "include ", "qubit[", "bit[")
 
@@ -18,6 +20,8 @@ def broken_answer(item: Item) -> str:
         qasm = re.sub(rf"(?m)^ *(?:{item.check.essential}).*\n", "", item.qasm)
     elif isinstance(item.check, State):
         qasm = item.qasm + "".join(f"{gate} q[0];\n" for gate in _most_harmful_pauli(item.check.amplitudes))
+    elif isinstance(item.check, Constrained):
+        qasm = _without_a_gate(item)
     else:
         qasm = item.qasm + "x q[0];\n"
     return answers.write(qasm, item.python)
@@ -27,6 +31,14 @@ def empty_answer(item: Item) -> str:
     """The reference's registers and Python, with no gates."""
     lines = [line for line in item.qasm.splitlines(keepends=True) if line.startswith(_DECLARATIONS)]
     return answers.write("".join(lines), item.python)
+
+
+def _without_a_gate(item: Item) -> str:
+    """Adding one could break a rule. The last that matters is taken away."""
+    lines = item.qasm.splitlines(keepends=True)
+    shorter = ("".join(lines[:place] + lines[place + 1 :]) for place in reversed(range(len(lines))))
+    with Verifier() as verifier:
+        return next(qasm for qasm in shorter if verifier.verify(item, qasm).failure == "wrong_circuit")
 
 
 def _most_harmful_pauli(amplitudes: np.ndarray) -> str:

@@ -25,6 +25,7 @@ def write_records(items: Iterable[Item], path: Path) -> None:
                 "algorithm": item.algorithm,
                 "n": item.n,
                 "seed": item.key.seed,
+                "item_seed": item.key.seed,
                 "empty_passes": item.empty_passes,
                 "prompt": item.prompt,
                 "completion": item.reference,

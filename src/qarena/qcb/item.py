@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.rules import Constrained
 from qarena.qcb.checks.state import State
 from qarena.qcb.checks.unitary import Unitary
 
@@ -37,7 +38,7 @@ class Item:
     prompt: str
     qasm: str
     """The reference circuit."""
-    check: Design | Unitary | State
+    check: Design | Unitary | State | Constrained
     """What an answer is verified against."""
     python: str | None = None
     """The reference post-processing, if the task asks for any."""
@@ -74,7 +75,7 @@ class Item:
 
     @property
     def include_name(self) -> str:
-        return "oracle.inc" if self.suite == "design" else "customgates.inc"
+        return "oracle.inc" if self.suite in ("design", "hard") else "customgates.inc"
 
     @property
     def empty_passes(self) -> bool:

@@ -54,6 +54,8 @@ class Scores:
     shot_ratio: float | None = None
     query_ratio: float | None = None
     time_ratio: float | None = None
+    cx_ratio: float | None = None
+    """Gates on two qubits, to the reference's, in the tier `search`."""
 
     @property
     def signed_score(self) -> float | None:

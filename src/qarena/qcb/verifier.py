@@ -11,6 +11,7 @@ from qarena.qasm.program import NOT_GATES, Program, Remark
 from qarena.qasm.symbolic import Symbolic
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design
+from qarena.qcb.checks.rules import count_on
 from qarena.qcb.item import Item
 from qarena.qcb.sandbox.client import Limits, Sandbox
 from qarena.qcb.scores import Failure, Scores, Verdict
@@ -26,6 +27,7 @@ class _Outcome(NamedTuple):
     python_syntax: int | None
     program: Program | None
     gates: int | None
+    cx: int | None = None
 
 
 class Verifier:
@@ -39,6 +41,11 @@ class Verifier:
     def __init__(
         self, *, allow_unconfined: bool = False, limits: Limits | None = None, simulation_seconds: float = 60
     ) -> None:
+        self.options = {
+            "allow_unconfined": allow_unconfined,
+            "limits": limits,
+            "simulation_seconds": simulation_seconds,
+        }
         self._sandbox = Sandbox(limits or Limits(), allow_unconfined=allow_unconfined)
         self._simulation_seconds = simulation_seconds
         self._reference = lru_cache(maxsize=64)(lambda item: self._examine(item, item.reference))
@@ -51,6 +58,10 @@ class Verifier:
 
     def close(self) -> None:
         self._sandbox.close()
+
+    def prepare(self, item: Item) -> None:
+        """Run the item's reference now, which `verify` otherwise does within its first answer's time."""
+        self._reference(item)
 
     def verify(self, item: Item, answer: str) -> Scores:
         """Score the text of a reply. All but `time_ratio` depends only on the item and the text."""
@@ -78,6 +89,7 @@ class Verifier:
             shot_ratio=_ratio(verdict.shots, reference.verdict.shots),
             query_ratio=_ratio(verdict.queries, reference.verdict.queries),
             time_ratio=_ratio(verdict.seconds, reference.verdict.seconds),
+            cx_ratio=_ratio(outcome.cx, reference.cx) if item.suite == "search" else None,
         )
 
     def _examine(self, item: Item, text: str) -> _Outcome:
@@ -88,7 +100,7 @@ class Verifier:
         includes = {item.include_name: item.include}
         python_fault = _python_fault(answer.python) if isinstance(item.check, Design) else None
         python_syntax = int(python_fault is None) if isinstance(item.check, Design) else None
-        program = gates = None
+        program = gates = cx = None
         try:
             if answer.qasm is None:
                 raise Failure("no_qasm", "no OpenQASM found; give the whole program in a ```qasm block")
@@ -110,12 +122,13 @@ class Verifier:
             gates = sum(
                 1 if op.gate is None else max(1, abs(int(op.power))) for op in ops if op.name not in NOT_GATES
             )
+            cx = count_on(2, [op for op in ops if op.name not in NOT_GATES])
         except (Failure, TooCostly, QasmError) as error:
             verdict = Verdict(0.0, _as_failure(error))
         invalid = verdict.failure is not None and verdict.failure.kind in _INVALID_QASM
         if invalid and python_fault and verdict.failure:
             verdict.failure.message += f"; also, {python_fault.message}"
-        return _Outcome(verdict, int(not invalid), python_syntax, None if invalid else program, gates)
+        return _Outcome(verdict, int(not invalid), python_syntax, None if invalid else program, gates, cx)
 
 
 def bleu(item: Item, answer: str) -> float:

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qarena.config.llm import DEFAULT_TEMPERATURE
+
 SETTING = ["model", "kind", "shots", "repairs"]
 MEANS = ["qasm_syntax", "strict", "python_syntax", "semantic", "signed_score", "bleu"]
-RATIOS = ["gate_ratio", "shot_ratio", "query_ratio", "time_ratio"]
+RATIOS = ["gate_ratio", "shot_ratio", "query_ratio", "time_ratio", "cx_ratio"]
+USAGE = ["prompt_tokens", "completion_tokens", "seconds", "cost"]
 UNSCORED = ["truncated", "prompt_too_long", "request_failed", "empty_reply", "missing", "too_costly"]
 
 
@@ -35,6 +38,13 @@ def byte_perplexity(log_probs: Any, sizes: Any) -> tuple[float, float]:
     return math.exp(rate), math.exp(rate) * error
 
 
+def with_every_column(answers: pd.DataFrame) -> pd.DataFrame:
+    """The first release stored no seed, which was always 0, and no prompt, tokens, time or cost."""
+    missing = [name for name in ("item_seed", "cx_ratio", *USAGE) if name not in answers]
+    answers = answers.assign(**dict.fromkeys(missing, math.nan), prompt=answers.get("prompt"))
+    return answers.fillna({"item_seed": 0}).astype({"item_seed": "int64", "prompt": "str"})
+
+
 def outcomes(answers: pd.DataFrame) -> pd.Series:
     """For each answer "passed", the kind of its failure, or why it has no score."""
     return answers["status"].where(answers["status"] != "answered", answers["failure"].fillna("passed"))
@@ -43,7 +53,10 @@ def outcomes(answers: pd.DataFrame) -> pd.Series:
 def scores(answers: pd.DataFrame, pass_at: Sequence[int]) -> pd.DataFrame:
     """One row for each model, number of shots, number of repair rounds allowed, and algorithm."""
     numbers = [*MEANS, *RATIOS, "passed", "reference_log_prob", "reference_bytes"]
-    answers = answers.astype(dict.fromkeys(numbers, float)).assign(outcome=outcomes(answers))
+    answers = (
+        with_every_column(answers).astype(dict.fromkeys(numbers, float)).assign(outcome=outcomes(answers))
+    )
+    answers["id"] += "@" + answers["item_seed"].astype(str)
     answers[RATIOS] = answers[RATIOS].where(answers["passed"] == 1)  # an empty circuit is short, and no use
     samples = answers[answers["round"] == 0].groupby(["model", "shots", "id"]).size().max()
     ks = sorted({1, *(k for k in pass_at if k <= samples)})
@@ -95,12 +108,18 @@ def _mean(values: np.ndarray) -> tuple[float, float]:
 
 
 def averages(table: pd.DataFrame) -> pd.DataFrame:
-    """The mean of `scores` over each suite's algorithms, which all weigh the same, as in the talk."""
+    """The mean of `scores` over each suite's algorithms, which all weigh the same, as in the talk.
+
+    Its error comes from those of the algorithms. If one has none, for want of a second item, it is that of a
+    mean over the algorithms themselves.
+    """
     measures = [name for name in table if f"{name}_se" in table]
     keys = [table[name] for name in (*SETTING, "suite")]
     groups = table.groupby(keys, sort=False)
-    variances = (table[[f"{name}_se" for name in measures]] ** 2).groupby(keys, sort=False).sum(min_count=1)
-    errors = variances**0.5 / groups[measures].count().add_suffix("_se")
+    variances = (table[[f"{name}_se" for name in measures]] ** 2).groupby(keys, sort=False)
+    counts = groups[measures].count().add_suffix("_se")
+    between = groups[measures].sem().add_suffix("_se")
+    errors = (variances.sum(min_count=1) ** 0.5 / counts).where(variances.count() == counts, between)
     result = pd.concat(
         [groups[["items", "answers", "scored", *UNSCORED]].sum(), groups[measures].mean(), errors], axis=1
     )
@@ -120,3 +139,19 @@ def failures(answers: pd.DataFrame) -> pd.DataFrame:
         [*keys, "count"], ascending=[True] * 3 + [False]
     )
     return examples[[*keys, "outcome", "count", "of", "id", "message", "text"]].reset_index(drop=True)
+
+
+def usage(answers: pd.DataFrame) -> pd.DataFrame:
+    """Each model's tokens, latency and cost, with repairs and with the replies that got no score."""
+    answers = answers[answers["kind"] != "control"].astype(dict.fromkeys([*USAGE, "passed"], float))
+    groups = answers.assign(own=answers["detail"] == DEFAULT_TEMPERATURE).groupby(
+        ["model", "shots"], sort=False
+    )
+    table = groups.agg(
+        replies=("id", "size"),
+        with_usage=("prompt_tokens", "count"),
+        at_own_temperature=("own", "sum"),
+        median_seconds=("seconds", "median"),
+    ).join(groups[["prompt_tokens", "completion_tokens", "cost"]].sum(min_count=1))
+    table["cost_per_pass"] = table["cost"] / groups["passed"].sum().replace(0, math.nan)
+    return table.astype({"prompt_tokens": "Int64", "completion_tokens": "Int64"}).reset_index()

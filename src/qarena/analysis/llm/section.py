@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from qarena.analysis.blocks import Block, Details, Figure, Heading, Listing, Paragraph, Section, Table
+from qarena.analysis.llm.browser import shortened
 from qarena.analysis.llm.figures import setting_label
 from qarena.analysis.llm.scores import RATIOS, SETTING, UNSCORED
+from qarena.config.llm import DEFAULT_TEMPERATURE
 from qarena.storage.parquet import read_table
 
 MAX_EXAMPLE_CHARACTERS = 4_000
@@ -17,6 +19,7 @@ _TITLES = {
     "python_syntax": "Python syntax",
     "semantic": "semantic",
     "signed_score": "signed score",
+    "cx_ratio": "CX ratio",
     "bleu": "BLEU",
     "byte_perplexity": "byte perplexity",
 }
@@ -52,6 +55,8 @@ def section(root: Path) -> Section:
             "can be above 0. A dash means that nothing was scored.",
         ),
         *_by_algorithm(scores),
+        Paragraph("answers.html, beside this page, has each item's prompt, answers and verdicts."),
+        *_usage(root / "tables" / "qcb_usage.parquet"),
         *_fine_tuning(scores),
         Heading("BLEU against the verified score"),
         Figure(
@@ -71,7 +76,7 @@ def _readable(table: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.D
     shown = table[keys].copy()
     shown.insert(0, "model", [setting_label(*row) for row in table[SETTING].itertuples(index=False)])
     for name in measures:
-        if table[name].notna().any():
+        if name in table and table[name].notna().any():
             digits = {"bleu": 1, "byte_perplexity": 3}.get(name, 2)
             title = _TITLES.get(name, name.replace("pass_at_", "pass@").replace("_", " "))
             shown[title] = [
@@ -83,13 +88,24 @@ def _readable(table: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.D
 def _cell(mean: float, error: float, digits: int) -> str:
     if pd.isna(mean):
         return ""
-    return f"{mean:.{digits}f}" + ("" if pd.isna(error) else f"\u00a0±\u00a0{error:.{digits}f}")
+    if not error > 1e-9:  # one item, or items that all agree, which does not make their mean certain
+        return f"{mean:.{digits}f}"
+    return f"{mean:.{digits}f}\u00a0±\u00a0{max(error, 10**-digits):.{digits}f}"
 
 
 def _main_measures(scores: pd.DataFrame) -> list[str]:
     passes = [name for name in scores if name.startswith("pass_at_") and not name.endswith("_se")]
     floor = ["pass_floor"] if scores[UNSCORED].any(axis=None) else []
-    return ["qasm_syntax", "python_syntax", "semantic", *passes, *floor, "bleu", "byte_perplexity"]
+    return [
+        "qasm_syntax",
+        "python_syntax",
+        "semantic",
+        *passes,
+        *floor,
+        "cx_ratio",
+        "bleu",
+        "byte_perplexity",
+    ]
 
 
 def summary_table(averages: pd.DataFrame) -> pd.DataFrame:
@@ -123,10 +139,21 @@ def _by_algorithm(scores: pd.DataFrame) -> Iterator[Block]:
                 (["items", "scored"], _main_measures(scores), "Mean ± standard error over items."),
                 ([], RATIOS, "Passing answers' cost, as a ratio to the reference's."),
             ]
-            if rows[measures].notna().any(axis=None)
+            if rows.filter(measures).notna().any(axis=None)
         ]
         if tables:
             yield Details(f"{setting_label(*setting)}: scores by algorithm", tables)
+
+
+def _usage(path: Path) -> Iterator[Block]:
+    usage = read_table(path) if path.exists() else pd.DataFrame()  # the first release wrote none
+    if usage.empty or usage[["prompt_tokens", "median_seconds", "cost"]].isna().all(axis=None):
+        return
+    yield Heading("Tokens, latency and cost")
+    for model in usage["model"][usage["at_own_temperature"] > 0].unique():
+        yield Paragraph(f"{model} was {DEFAULT_TEMPERATURE}.", notice=True)
+    shown = usage.drop(columns="at_own_temperature").dropna(axis="columns", how="all")
+    yield Table(shown, "Sums over the replies whose usage is known, repairs included.")
 
 
 def tuning_table(scores: pd.DataFrame) -> pd.DataFrame:
@@ -162,8 +189,10 @@ def _failures(failures: pd.DataFrame) -> Iterator[Block]:
     for model, rows in failures.drop_duplicates(["model", "outcome"]).groupby("model", sort=False):
         examples: list[Block] = []
         for row in rows.itertuples():
-            examples.append(Paragraph(f"{row.outcome}, on {row.id}: {_shortened(row.message)}"))
-            examples += [Listing(_shortened(row.text))] if row.text else []
+            examples.append(
+                Paragraph(f"{row.outcome}, on {row.id}: {shortened(row.message, MAX_EXAMPLE_CHARACTERS)}")
+            )
+            examples += [Listing(shortened(row.text, MAX_EXAMPLE_CHARACTERS))] if row.text else []
         yield Details(f"{model}: an example of each kind", examples)
 
 
@@ -175,10 +204,3 @@ def _quoted(quoted: pd.DataFrame) -> Iterator[Block]:
     for source, rows in quoted.groupby("source", sort=False):
         shown = rows.drop(columns="source").dropna(axis="columns", how="all")
         yield Table(shown.rename(columns=_TITLES), f"Averages {source}.")
-
-
-def _shortened(text: str) -> str:
-    rest = len(text) - MAX_EXAMPLE_CHARACTERS
-    return (
-        text if rest <= 0 else f"{text[:MAX_EXAMPLE_CHARACTERS]}\n[{rest:,} more characters in qcb_answers]"
-    )

@@ -1,12 +1,12 @@
 """The oracle suite. Each item has a reference circuit and, apart from it, the action that is checked."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import and_, xor
+from collections.abc import Sequence
+from operator import xor
 from typing import Any
 
 from qarena.qcb.algorithms import queries, simon
+from qarena.qcb.algorithms.boolean import all_of, parity, spells
 from qarena.qcb.algorithms.writing import BIT_ORDER, bit_strings, gate, multi_controlled, on, program, where
 from qarena.qcb.checks.unitary import Action, Unitary
 from qarena.qcb.item import Item, Key, Recipe
@@ -35,19 +35,6 @@ def _fields(key: Key) -> list[str]:
     return [part[1:] for part in key.variant.split("/")]
 
 
-def _all(bits: Iterable[Any]) -> Any:
-    return reduce(and_, bits, True)
-
-
-def _parity(bits: Iterable[Any]) -> Any:
-    """Also the OR of events that exclude one another."""
-    return reduce(xor, bits, False)
-
-
-def _spells(bits: Sequence[Any], value: int) -> Any:
-    return _all(bit if value >> place & 1 else ~bit for place, bit in reversed(list(enumerate(bits))))
-
-
 def _layout(n: int, outputs: int = 1) -> str:
     y = f"qubit {n}" if outputs == 1 else f"qubits {n} to {n + outputs - 1}"
     return (
@@ -64,7 +51,7 @@ def _gives_mcx(qubits: int) -> str:
 
 def _affine(mask: str, offset: int) -> Unitary:
     def action(bits: list[Any]) -> Action:
-        return Action([*bits[:-1], bits[-1] ^ _parity(bits[qubit] for qubit in where(mask)) ^ bool(offset)])
+        return Action([*bits[:-1], bits[-1] ^ parity(bits[qubit] for qubit in where(mask)) ^ bool(offset)])
 
     return Unitary(len(mask) + 1, action, f"{mask}/{offset}", empty_passes="1" not in mask and not offset)
 
@@ -104,7 +91,7 @@ def grover(key: Key) -> Item:
         f"Build the oracle on qubits 0 to {n - 1} that flips the sign of |{w}> and of no other basis state. "
         f"{given}"
     )
-    check = Unitary(n, lambda bits: Action(bits, _spells(bits, int(w, 2))), w)
+    check = Unitary(n, lambda bits: Action(bits, spells(bits, int(w, 2))), w)
     return _item(key, problem, queries.marking_lines(w, "mcz"), check, include)
 
 
@@ -115,7 +102,7 @@ def diffusion(key: Key) -> Item:
         f"Build 2|u><u| - I on qubits 0 to {n - 1}, the reflection about their uniform superposition |u>. "
         f"{given}"
     )
-    check = Unitary(n, lambda bits: Action(bits, ~_spells(bits, 0)), "", between_hadamards=True)
+    check = Unitary(n, lambda bits: Action(bits, ~spells(bits, 0)), "", between_hadamards=True)
     return _item(key, problem, queries.diffusion_lines(n), check, include)
 
 
@@ -161,13 +148,13 @@ def simon_ternary(key: Key) -> Item:
     j, tables = simon.ternary_table(s, b)
 
     def action(bits: list[Any]) -> Action:
-        trits = [[_spells(bits[2 * i : 2 * i + 2], value) for value in range(3)] for i in range(n)]
+        trits = [[spells(bits[2 * i : 2 * i + 2], value) for value in range(3)] for i in range(n)]
         f = [
-            _parity(trits[i][x_i] & trits[j][x_j] for (x_i, x_j), output in table.items() if output == value)
+            parity(trits[i][x_i] & trits[j][x_j] for (x_i, x_j), output in table.items() if output == value)
             for i, table in tables.items()
             for value in (1, 2)
         ]
-        return Action([*bits[: 2 * n], *map(xor, bits[2 * n :], f)], promised=_all(map(_parity, trits)))
+        return Action([*bits[: 2 * n], *map(xor, bits[2 * n :], f)], promised=all_of(map(parity, trits)))
 
     problem = (
         f"{_layout(2 * n, 2 * n - 2)} for Simon's problem on {n} trits, with the secret s = {s} and the key "
@@ -181,7 +168,7 @@ def simon_ternary(key: Key) -> Item:
 
 def sudoku(key: Key) -> Item:
     def action(bits: list[Any]) -> Action:
-        return Action([*bits[:4], bits[4] ^ _all(bits[a] ^ bits[b] for a, b in SUDOKU_PAIRS)])
+        return Action([*bits[:4], bits[4] ^ all_of(bits[a] ^ bits[b] for a, b in SUDOKU_PAIRS)])
 
     compare = [on("cx", cell, 5 + place) for place, pair in enumerate(SUDOKU_PAIRS) for cell in pair]
     problem = (
@@ -208,7 +195,7 @@ def triangle_with(key: Key, edges: Sequence[tuple[int, int]]) -> Item:
         counts: list[Any] = [True, False, False, False]  # are exactly 0, 1, 2 or 3 nodes chosen so far?
         for bit in bits[:n]:
             counts = [(same & ~bit) ^ (fewer & bit) for fewer, same in itertools.pairwise([False, *counts])]
-        found = _parity(_spells(bits[:n], sum(1 << node for node in nodes)) for nodes in triangles)
+        found = parity(spells(bits[:n], sum(1 << node for node in nodes)) for nodes in triangles)
         return Action([*bits[:n], bits[n] ^ found], promised=counts[3])
 
     problem = (

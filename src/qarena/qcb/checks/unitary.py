@@ -46,9 +46,7 @@ class Unitary:
             raise Failure(
                 "wrong_circuit", f"the circuit has {num_qubits} qubits; the oracle needs {self.width}"
             )
-        for op in ops:
-            if op.conditions or (op.gate is None and op.name in ("measure", "reset")):
-                raise Failure("forbidden_gate", "an oracle is unitary: remove every measure, reset and `if`")
+        refuse_measurements(ops)
         frame = [Step(H, wire) for wire in range(self.width) if self.between_hadamards]
         steps = [*frame, *lower(ops, budget), *frame]
         try:
@@ -121,6 +119,12 @@ class Unitary:
     def _ket(self, index: int) -> str:
         bits = f"|{index:0{self.width}b}>"
         return bits.translate(str.maketrans("01", "+-")) if self.between_hadamards else bits
+
+
+def refuse_measurements(ops: Sequence[Op]) -> None:
+    """Raise `Failure` unless all of them are plain gates."""
+    if any(op.conditions or (op.gate is None and op.name in ("measure", "reset")) for op in ops):
+        raise Failure("forbidden_gate", "the circuit must be unitary: remove every measure, reset and `if`")
 
 
 def _amplitudes_at(

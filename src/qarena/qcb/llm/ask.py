@@ -63,7 +63,11 @@ def ask(
         replies = model.replies([turn.request for turn in turns])
         failed = []
         for turn, reply in zip(turns, replies, strict=True):
-            attempts.append(Attempt(turn.item.id, turn.shots, turn.sample, number, reply, turn.log_prob))
+            attempts.append(
+                Attempt(
+                    turn.item.id, turn.shots, turn.sample, number, reply, turn.log_prob, turn.item.key.seed
+                )
+            )
             if number < questions.repair_rounds and reply.status == ANSWERED:
                 scores = verifier.verify(turn.item, reply.text)
                 if scores.passed is False:
@@ -125,7 +129,14 @@ class _StoredModel:
 
         if missing:
             self._source.ask(missing, keep)
-        return [known[request.key] for request in requests]
+        return [self._priced(known[request.key]) for request in requests]
+
+    def _priced(self, reply: Reply) -> Reply:
+        """After the journal, so that a price can be given or changed without asking again."""
+        asked, replied = self._settings.input_price, self._settings.output_price
+        if asked is None or replied is None or reply.prompt_tokens is None or reply.completion_tokens is None:
+            return reply
+        return replace(reply, cost=(asked * reply.prompt_tokens + replied * reply.completion_tokens) / 1e6)
 
     def log_prob(self, request: Request, text: str) -> float | None:
         if self._settings.source != "local":

@@ -1,6 +1,7 @@
 """Answers before grading: their table, and the controls' answers."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,8 +9,7 @@ import pandas as pd
 
 from qarena.qcb.controls import broken_answer, empty_answer
 from qarena.qcb.item import Item
-from qarena.qcb.llm import replies
-from qarena.qcb.llm.replies import Reply
+from qarena.qcb.llm.replies import ANSWERED, Reply
 from qarena.storage.parquet import read_arrow, write_table
 
 
@@ -22,6 +22,7 @@ class Attempt(NamedTuple):
     reply: Reply
     reference_log_prob: float | None = None
     """log p of the reference answer after the first prompt, in nats."""
+    item_seed: int = 0
 
     def as_row(self) -> dict[str, Any]:
         row = self._asdict()
@@ -34,9 +35,8 @@ def write_attempts(attempts: Iterable[Attempt], path: str | Path, metadata: dict
 
 def read_attempts(path: str | Path) -> list[Attempt]:
     rows = read_arrow(path).to_pylist()
-    return [
-        Attempt(reply=Reply(row.pop("status"), row.pop("text"), row.pop("detail")), **row) for row in rows
-    ]
+    replies = [Reply(**{key.name: row.pop(key.name, None) for key in fields(Reply)}) for row in rows]
+    return [Attempt(reply=reply, **row) for row, reply in zip(rows, replies, strict=True)]
 
 
 def control_attempts(control: str, items: Iterable[Item]) -> list[Attempt]:
@@ -45,4 +45,4 @@ def control_attempts(control: str, items: Iterable[Item]) -> list[Attempt]:
         "control-broken": broken_answer,
         "control-empty": empty_answer,
     }[control]
-    return [Attempt(item.id, 0, 0, 0, Reply(replies.ANSWERED, write(item))) for item in items]
+    return [Attempt(item.id, 0, 0, 0, Reply(ANSWERED, write(item)), None, item.key.seed) for item in items]

@@ -1,25 +1,33 @@
 """Replies from any server that speaks OpenAI's chat completions."""
 
+import logging
 import os
-import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
-from qarena.config.llm import ModelSettings
+from qarena.config.llm import DEFAULT_TEMPERATURE, ModelSettings
 from qarena.errors import InputError, QarenaError
-from qarena.qcb.llm import replies
-from qarena.qcb.llm.replies import Reply, Request
+from qarena.qcb.llm import faults, replies
+from qarena.qcb.llm.replies import Messages, Reply, Request
 
 MAX_FAILURES_IN_A_ROW = 20
 MAX_EMPTY_RETRIES = 2
+MAX_PAUSE_SECONDS = 30
+MAX_CHARACTERS_A_TOKEN = 6
+"""Prompts here have about three. If `usage` counts so few tokens, part of the prompt was dropped."""
+SMALLEST_CONTEXT = 1000
 
-_TOO_LONG = re.compile(
-    r"context[ _-]?(length|window|size)|max(imum)?[ _-]model[ _-]len|(prompt|input) is too long|"
-    r"tokens.{0,80}(exceed|must be <=)|(input|prompt).{0,40}(exceeds|longer than)",
-    re.IGNORECASE,
-)
+_logger = logging.getLogger(__name__)
+
+
+class _Refused(Exception):
+    """An error from the server. `retry` is set where the client has not tried again already."""
+
+    def __init__(self, status: int, detail: str, *, retry: bool = False) -> None:
+        self.status, self.detail, self.retry = status, detail, retry
 
 
 class Endpoint:
@@ -30,6 +38,7 @@ class Endpoint:
         self._settings = settings
         self._key = _read_key(settings.api_key_env)
         self._limit_field = "max_tokens"
+        self._refuses_temperature = False
         self._failures = 0
         self._stopped = False
         # The client retries rate limits, server errors and time-outs with backoff, and honours Retry-After.
@@ -66,72 +75,137 @@ class Endpoint:
             )
 
     def _reply(self, request: Request) -> Reply:
-        reply = self._send(request)
-        for attempt in range(min(self._settings.retries, MAX_EMPTY_RETRIES)):
-            if reply.status != replies.EMPTY_REPLY:
+        began, tries = time.monotonic(), []
+        for attempt in range(self._settings.retries + 1):
+            time.sleep(min(0.25 * 2 ** min(attempt, 10), MAX_PAUSE_SECONDS) if attempt else 0)
+            reply, retry = self._send(request.messages)
+            tries.append(vars(reply))
+            if not (retry or (reply.status == replies.EMPTY_REPLY and attempt < MAX_EMPTY_RETRIES)):
                 break
-            time.sleep(0.5 * 2**attempt)
-            reply = self._send(request)
-        return reply
+        paid: dict[str, Any] = {
+            name: sum(each[name] or 0 for each in tries)
+            for name in ("prompt_tokens", "completion_tokens", "cost")
+            if any(each[name] is not None for each in tries)
+        }
+        return replace(reply, seconds=time.monotonic() - began, **paid)
 
-    def _send(self, request: Request) -> Reply:
+    def _send(self, messages: Messages) -> tuple[Reply, bool]:
+        """The reply, and whether to try again."""
         import openai
 
-        settings, field = self._settings, self._limit_field
-        options: dict[str, Any] = {
-            "model": settings.model,
-            "messages": request.messages,
-            field: settings.max_tokens,
-        }
-        if settings.temperature is not None:
-            options["temperature"] = settings.temperature
         try:
-            return self._read(self._client.chat.completions.create(**options, extra_body=settings.extra_body))
-        except openai.APIStatusError as error:
-            status = error.status_code
-            detail = f"HTTP {status}: {self._clean(error.response.text)[:500]}"
+            completion, limit = self._accepted(messages, self._settings.max_tokens)
+            reply, retry = self._read(completion, limit)
+            if reply.status != replies.REQUEST_FAILED and self._lost_messages(messages, completion):
+                detail = (
+                    f"the server read only {reply.prompt_tokens} tokens of the prompt; raise its context "
+                    "(for Ollama, OLLAMA_CONTEXT_LENGTH)"
+                )
+                reply = replace(reply, status=replies.PROMPT_TOO_LONG, detail=detail)
+            return reply, retry
         except (openai.OpenAIError, ValueError) as error:
-            return Reply(replies.REQUEST_FAILED, detail=self._clean(f"{type(error).__name__}: {error}")[:500])
-        if status in (401, 404):
-            mend = (
-                "set api_key_env to the variable that holds a valid key"
-                if status == 401
-                else "check model and base_url"
-            )
-            raise InputError(f"{settings.base_url}: {detail}; {mend}")
-        if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(detail)):
-            return Reply(replies.PROMPT_TOO_LONG, detail=detail)
-        if status == 400 and field == "max_tokens" and "max_completion_tokens" in detail:
-            # Newer models take only this field, and many servers only the other.
-            self._limit_field = "max_completion_tokens"
-            return self._send(request)
-        return Reply(replies.REQUEST_FAILED, detail=detail)
+            detail = self._clean(f"{type(error).__name__}: {error}")[:500]
+            return Reply(replies.REQUEST_FAILED, detail=detail), False
+        except _Refused as refusal:
+            status, detail = refusal.status, refusal.detail
+            if status in (401, 404):
+                mend = (
+                    "set api_key_env to the variable that holds a valid key"
+                    if status == 401
+                    else "check model and base_url"
+                )
+                raise InputError(f"{self._settings.base_url}: {detail}; {mend}") from None
+            if faults.prompt_is_too_long(status, detail):
+                return Reply(replies.PROMPT_TOO_LONG, detail=detail), False
+            return Reply(replies.REQUEST_FAILED, detail=detail), refusal.retry
 
-    def _read(self, completion: Any) -> Reply:
-        """The client checks nothing, so any part may be missing."""
-        choices = getattr(completion, "choices", None)
-        if not isinstance(choices, list):
-            return Reply(
-                replies.REQUEST_FAILED, detail=f"not a chat completion: {self._clean(str(completion))[:200]}"
-            )
-        choice = choices[0] if choices else None
-        content = getattr(getattr(choice, "message", None), "content", None)
+    def _accepted(self, messages: Messages, limit: int | None) -> tuple[dict[str, Any], int | None]:
+        """The completion and its limit, after leaving out or renaming any option that the server refuses."""
+        options: dict[str, Any] = {} if limit is None else {self._limit_field: limit}
+        if self._settings.temperature is not None and not self._refuses_temperature:
+            options["temperature"] = self._settings.temperature
+        try:
+            return self._post(messages, options), limit
+        except _Refused as refusal:
+            status, detail = refusal.status, refusal.detail
+            if limit is not None and faults.limit_is_too_large(status, detail):
+                limit = None  # the server then gives all the room that it has, which is less
+            elif "max_tokens" in options and status == 400 and "max_completion_tokens" in detail:
+                self._limit_field = "max_completion_tokens"  # newer models take only this
+            elif "temperature" in options and faults.refuses_temperature(status, detail):
+                if not self._refuses_temperature:
+                    _logger.warning("%s is %s", self._settings.model, DEFAULT_TEMPERATURE)
+                self._refuses_temperature = True
+            else:
+                raise
+        return self._accepted(messages, limit)
+
+    def _post(self, messages: Any, options: dict[str, Any]) -> dict[str, Any]:
+        import openai
+
+        try:
+            response = self._client.chat.completions.with_raw_response.create(
+                model=self._settings.model or "",
+                messages=messages,
+                extra_body=self._settings.extra_body,
+                **options,
+            ).http_response
+        except openai.APIStatusError as error:
+            detail = f"HTTP {error.status_code}: {self._clean(error.response.text)[:500]}"
+            raise _Refused(error.status_code, detail) from None
+        body = response.json()
+        if isinstance(body, dict) and isinstance(body.get("choices"), list) and not body.get("error"):
+            return body
+        # A router has sent its status before the provider fails, and so puts the real one in the body.
+        code = str(_part(body, "error", "code"))
+        status = int(code) if code.isdecimal() else 502
+        detail = f"not a chat completion: {self._clean(response.text.strip())[:500]}"
+        raise _Refused(status, detail, retry=faults.may_pass(status))
+
+    def _read(self, completion: dict[str, Any], limit: int | None) -> tuple[Reply, bool]:
+        choice = next(iter(completion["choices"]), None)
+        content, finish = _part(choice, "message", "content"), _part(choice, "finish_reason")
         if isinstance(content, list):
-            content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+            content = "".join(str(_part(part, "text") or "") for part in content)
         text = self._clean(content) if isinstance(content, str) else ""
-        finish = getattr(choice, "finish_reason", None)
-        status = replies.status_of(finish)
+        native = _part(choice, "native_finish_reason")  # a router's "stop" may hide its provider's reason
+        if _part(choice, "error"):
+            finish = "error"
+        elif replies.status_of(finish) == replies.ANSWERED:
+            finish = native
+        status, detail = replies.status_of(finish), DEFAULT_TEMPERATURE * self._refuses_temperature
         if status == replies.TRUNCATED:
-            return Reply(status, text, f"cut off by the limit of {self._settings.max_tokens} tokens")
-        if status == replies.REQUEST_FAILED:
-            return Reply(status, text, f"the server ended the reply with {finish!r}")
-        if not text.strip():
-            return Reply(replies.EMPTY_REPLY, detail="the server sent no text")
-        return Reply(replies.ANSWERED, text)
+            detail = f"cut off by the limit of {limit} tokens" if limit else "cut off by the server's limit"
+        elif status == replies.REQUEST_FAILED:
+            detail = self._clean(f"the server ended the reply with {finish!r}")
+        elif not text.strip():
+            status, text, detail = replies.EMPTY_REPLY, "", "the server sent no text"
+        return Reply(status, text, detail, **replies.usage_of(completion)), str(
+            finish
+        ).lower() in replies.INTERRUPTED
+
+    def _lost_messages(self, messages: Messages, completion: dict[str, Any]) -> bool:
+        """Ollama fits a prompt to its context by dropping the start, and says so only through `usage`."""
+        counted = replies.usage_of(completion).get("prompt_tokens")
+        if not counted:
+            return False
+        if completion.get("system_fingerprint") == "fp_ollama":
+            # If a longer first message adds no token, the first message was not read whole.
+            longer = [messages[0] | {"content": messages[0]["content"] + " and so on" * 2}, *messages[1:]]
+            return replies.usage_of(self._accepted(longer, 1)[0]).get("prompt_tokens", 0) <= counted
+        characters = sum(len(message["content"]) for message in messages)
+        return characters > MAX_CHARACTERS_A_TOKEN * max(counted, SMALLEST_CONTEXT)
 
     def _clean(self, text: str) -> str:
         """Servers quote keys back. A very short key is a placeholder, and may be a word of an answer."""
         return replies.valid_text(text.replace(self._key, "[key]") if len(self._key) >= 8 else text)
+
+
+def _part(value: Any, *keys: str) -> Any:
+    """Any part of a server's JSON may be missing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _read_key(variable: str | None) -> str:

@@ -37,7 +37,11 @@ def training_items(tuning: FinetuneSettings, held_out: str, tested: ItemSettings
     """Items of every other algorithm, less any whose circuit is also that of a tested item."""
     tasks = [task for task in matching_tasks(tuning.tasks) if not task.endswith(f"/{held_out}")]
     taken = {item.qasm for item in choose_items(tested)}
-    chosen = choose_items(ItemSettings(tasks=tasks, max_n=tuning.max_n, items=tuning.items, seed=tested.seed))
+    chosen = choose_items(
+        ItemSettings(
+            tasks=tasks, max_n=tuning.max_n, items=tuning.items, seed=tested.seed, item_seed=tested.item_seed
+        )
+    )
     return [item for item in chosen if item.qasm not in taken]
 
 

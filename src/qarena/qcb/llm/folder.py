@@ -29,7 +29,7 @@ class Folder:
         for name, model in settings.models.items():
             journal = self._root / "journal" / f"{name}.jsonl"
             if model.answers is not None:
-                self._store(name, file_attempts(model.answers), settings)
+                self._store(name, file_attempts(model.answers, settings.item_seed), settings)
                 continue
             self._store(name, ask(model, settings, journal, self._verifier, device), settings)
             tuned = []

@@ -17,15 +17,17 @@ from qarena.storage.parquet import write_table
 
 _COLUMNS = {
     **dict.fromkeys(("model", "kind", "id", "suite", "algorithm"), "str"),
-    **dict.fromkeys(("n", "shots", "sample", "round"), "int64"),
+    **dict.fromkeys(("n", "item_seed", "shots", "sample", "round"), "int64"),
     "status": "str",
     **dict.fromkeys(("qasm_syntax", "python_syntax", "semantic", "signed_score", "bleu"), "float64"),
     **dict.fromkeys(("strict", "passed"), "boolean"),
     **dict.fromkeys(
-        ("gate_ratio", "shot_ratio", "query_ratio", "time_ratio", "reference_log_prob"), "float64"
+        ("gate_ratio", "shot_ratio", "query_ratio", "time_ratio", "cx_ratio", "reference_log_prob"), "float64"
     ),
     "reference_bytes": "int64",
-    **dict.fromkeys(("failure", "message", "detail", "text"), "str"),
+    **dict.fromkeys(("prompt_tokens", "completion_tokens"), "Int64"),
+    **dict.fromkeys(("seconds", "cost"), "float64"),
+    **dict.fromkeys(("failure", "message", "detail", "text", "prompt"), "str"),
 }
 
 
@@ -34,9 +36,14 @@ def grade(attempts: Iterable[Attempt], verifier: Verifier, model: str) -> pd.Dat
     kind = "control" if model in CONTROLS else "tuned" if model.endswith(TUNED_SUFFIX) else "model"
     rows = []
     for attempt in attempts:
-        item = load_item(attempt.id)
+        item = load_item(attempt.id, seed=attempt.item_seed)
         row: dict[str, Any] = {"model": model, "kind": kind, "suite": item.suite, "algorithm": item.algorithm}
-        row |= {"n": item.n, "reference_bytes": len(item.reference.encode()), **attempt.as_row()}
+        row |= {
+            "n": item.n,
+            "prompt": item.prompt,
+            "reference_bytes": len(item.reference.encode()),
+            **attempt.as_row(),
+        }
         if attempt.reply.status == ANSWERED:
             row |= score(item, attempt.reply.text, verifier)
         rows.append(row)

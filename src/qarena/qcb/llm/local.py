@@ -1,8 +1,9 @@
 """A Hugging Face model in this process: its replies, and the probability that it gives to a text."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -80,25 +81,40 @@ class LocalModel:
     def ask(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
         prompts = {request.key: self.prompt_tokens(request.messages) for request in requests}
 
-        def room(request: Request) -> int:
-            return min(self._settings.max_tokens, self.context - len(prompts[request.key]))
-
+        waiting = []
         # Prompts of like length share a batch, which then needs little padding.
-        for limit, group in groupby(sorted(requests, key=lambda request: len(prompts[request.key])), room):
-            waiting, size = list(group), self._settings.batch_size
-            if limit < 1:
-                detail = (
-                    f"the prompt has {self.context - limit} tokens, and the model's context {self.context}"
+        for request in sorted(requests, key=lambda request: len(prompts[request.key])):
+            if (length := len(prompts[request.key])) < self.context:
+                waiting.append(request)
+            else:
+                detail = f"the prompt has {length} tokens, and the model's context {self.context}"
+                keep(request, Reply(replies.PROMPT_TOO_LONG, detail=detail))
+        for start in range(0, len(waiting), self._settings.batch_size):
+            batch, began = waiting[start : start + self._settings.batch_size], time.monotonic()
+            torch.manual_seed(int(batch[0].key[:15], 16))
+            rows = self._complete([prompts[request.key] for request in batch])
+            seconds = time.monotonic() - began
+            for request, tokens in zip(batch, rows, strict=True):
+                keep(
+                    request,
+                    replace(self._reply(tokens), prompt_tokens=len(prompts[request.key]), seconds=seconds),
                 )
-                for request in waiting:
-                    keep(request, Reply(replies.PROMPT_TOO_LONG, detail=detail))
-                continue
-            for start in range(0, len(waiting), size):
-                batch = waiting[start : start + size]
-                torch.manual_seed(int(batch[0].key[:15], 16))
-                rows = self._generate([prompts[request.key] for request in batch], limit)
-                for request, tokens in zip(batch, rows, strict=True):
-                    keep(request, self._reply(tokens, limit))
+
+    def _complete(self, prompts: list[list[int]]) -> list[list[int]]:
+        """When the longest prompt has filled the context, the unfinished others go on without it."""
+        rows: list[list[int]] = [[] for _ in prompts]
+
+        def room(place: int) -> int:
+            return min(self._settings.max_tokens, self.context - len(prompts[place])) - len(rows[place])
+
+        while going := [place for place, row in enumerate(rows) if room(place) and self._is_unfinished(row)]:
+            more = self._generate([prompts[place] + rows[place] for place in going], min(map(room, going)))
+            for place, tokens in zip(going, more, strict=True):
+                rows[place] += tokens
+        return rows
+
+    def _is_unfinished(self, tokens: list[int]) -> bool:
+        return self._reply(tokens).status == replies.TRUNCATED
 
     @torch.inference_mode()
     def _generate(self, prompts: list[list[int]], limit: int) -> list[list[int]]:
@@ -123,14 +139,16 @@ class LocalModel:
             )
         return output[:, width:].tolist()
 
-    def _reply(self, tokens: list[int], limit: int) -> Reply:
-        end = next((place for place, token in enumerate(tokens) if token in self._stops), None)
+    def _reply(self, tokens: list[int]) -> Reply:
+        end = next((place for place, token in enumerate(tokens) if token in self._stops), len(tokens))
         text = self.tokenizer.decode(tokens[:end], skip_special_tokens=True)
         if not self._is_chat and _NEXT_TASK in text:
-            return Reply(replies.ANSWERED, text.partition(_NEXT_TASK)[0])
-        if end is None:
-            return Reply(replies.TRUNCATED, text, f"cut off by the limit of {limit} tokens")
-        return Reply(replies.ANSWERED, text)
+            return Reply(replies.ANSWERED, text.partition(_NEXT_TASK)[0], completion_tokens=end)
+        if end == len(tokens):
+            return Reply(
+                replies.TRUNCATED, text, f"cut off by the limit of {end} tokens", completion_tokens=end
+            )
+        return Reply(replies.ANSWERED, text, completion_tokens=end)
 
 
 def _load(settings: ModelSettings, device: str) -> tuple[Any, Any]:

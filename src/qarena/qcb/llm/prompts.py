@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
 from random import Random
@@ -26,8 +26,8 @@ def choose_items(settings: ItemSettings) -> list[Item]:
     chosen: list[Item] = []
     for algorithm in catalogue.select(settings.tasks):
         sizes = [
-            _telling_items(_shuffled(ids, f"{settings.seed}/{ids[0]}"))
-            for ids in _ids_by_size(algorithm.path, settings.max_n)
+            _telling_items(_shuffled(ids, f"{settings.seed}/{ids[0]}"), settings.item_seed)
+            for ids in _ids_by_size(algorithm.path, settings.max_n, settings.item_seed)
         ]
         in_turn = (item for row in zip_longest(*sizes) for item in row if item is not None)
         chosen += islice(in_turn, settings.items)
@@ -38,7 +38,7 @@ def choose_examples(item: Item, count: int, seed: int, verifier: Verifier) -> li
     """Worked examples, none of which answers `item`. Fewer shots are the first of more."""
     examples = (
         example
-        for example in _telling_items(_candidates(item, seed))
+        for example in _telling_items(_candidates(item, seed), item.key.seed)
         if not _gives_away(example, item, verifier)
     )
     return list(islice(examples, count))
@@ -81,7 +81,8 @@ def write_prompts(prompts: Iterable[tuple[Item, int, Messages]], samples: int, p
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         for item, shots, messages in prompts:
             for sample in range(samples):
-                record = {"format_version": PROMPTS_VERSION, "id": item.id, "shots": shots, "sample": sample}
+                record = {"format_version": PROMPTS_VERSION, "id": item.id, "item_seed": item.key.seed}
+                record |= {"shots": shots, "sample": sample}
                 file.write(json.dumps(record | {"messages": messages, "prompt": _as_text(messages)}) + "\n")
                 count += 1
     return count
@@ -104,21 +105,21 @@ def _candidates(item: Item, seed: int) -> Iterator[str]:
     """The task's small sizes, which keep a prompt short; then the next ones; then the suite's other tasks."""
     path, shuffle = f"{item.suite}/{item.algorithm}", f"{seed}/{item.id}"
     sizes = catalogue.EVERY_ALGORITHM[path].sizes[:_EXAMPLE_SIZES]
-    by_size = _ids_by_size(path, sizes[-1])
+    by_size = _ids_by_size(path, sizes[-1], item.key.seed)
     yield from _shuffled([each for ids in by_size[:_SMALL_SIZES] for each in ids], shuffle)
     for ids in by_size[_SMALL_SIZES:]:
         yield from _shuffled(ids, shuffle)
     others = [algorithm.path for algorithm in catalogue.select([item.suite]) if algorithm.path != path]
-    yield from _shuffled(catalogue.item_ids(others, max_n=3, per_size=1), shuffle)
+    yield from _shuffled(catalogue.item_ids(others, max_n=3, per_size=1, seed=item.key.seed), shuffle)
 
 
-def _telling_items(ids: Iterable[str]) -> Iterator[Item]:
-    return (item for item in map(load_item, ids) if not item.empty_passes)
+def _telling_items(ids: Iterable[str], item_seed: int) -> Iterator[Item]:
+    return (item for item in map(partial(load_item, seed=item_seed), ids) if not item.empty_passes)
 
 
 @cache
-def _ids_by_size(path: str, max_n: int) -> list[list[str]]:
-    ids = catalogue.item_ids([path], max_n=max_n)
+def _ids_by_size(path: str, max_n: int, item_seed: int) -> list[list[str]]:
+    ids = catalogue.item_ids([path], max_n=max_n, seed=item_seed)
     return [list(group) for _, group in groupby(ids, key=lambda item_id: item_id.split("/")[2])]
 
 

@@ -4,9 +4,10 @@ import importlib.util
 import json
 import logging
 import os
+import re
 import threading
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,19 @@ PROMPT_TOO_LONG = "prompt_too_long"
 REQUEST_FAILED = "request_failed"
 EMPTY_REPLY = "empty_reply"
 MISSING = "missing"
+
+INTERRUPTED = ("error", "abort", "insufficient_system_resource", "network_error", "other")
+"""Reasons for a reply's end that another try may not meet."""
+_OUT_OF_TOKENS = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+)
+_BLOCKED = re.compile(
+    "filter|recitation|safety|blocklist|prohibited|spii|sensitive|refusal|malformed|language"
+)
 
 Messages = list[dict[str, str]]
 
@@ -41,22 +55,42 @@ class Reply:
     status: str
     text: str = ""
     detail: str = ""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    seconds: float | None = field(default=None, compare=False)
+    """From asking to the whole reply, retries included."""
+    cost: float | None = None
+
+
+def usage_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The tokens, seconds and cost that a record gives, itself or under "usage", as fields of `Reply`."""
+    usage = record.get("usage")
+    given = {**record, **(usage if isinstance(usage, dict) else {})}
+    numbers = {
+        name: value for name, value in given.items() if type(value) in (int, float) and 0 <= value < 1e15
+    }
+    prompt = numbers.get("prompt_tokens", numbers.get("input_tokens"))
+    completion = numbers.get("completion_tokens", numbers.get("output_tokens"))
+    if prompt is not None and completion is not None:  # some count reasoning in the total alone
+        completion = max(completion, numbers.get("total_tokens", 0) - prompt)
+    tokens = {"prompt_tokens": prompt, "completion_tokens": completion}
+    return {name: int(count) for name, count in tokens.items() if count is not None} | {
+        name: float(numbers[name]) for name in ("seconds", "cost") if name in numbers
+    }
 
 
 def status_of(finish_reason: object) -> str:
     """What a reply's `finish_reason` says of it, in any provider's spelling."""
     reason = str(finish_reason).strip().lower()
-    if reason in ("length", "max_tokens", "max_output_tokens", "model_length"):
+    if reason in _OUT_OF_TOKENS:
         return TRUNCATED
-    return REQUEST_FAILED if reason in ("content_filter", "error", "abort") else ANSWERED
+    return REQUEST_FAILED if reason in INTERRUPTED or _BLOCKED.search(reason) else ANSWERED
 
 
 def require_extra(*modules: str) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise QarenaError(
-                f"this needs the package {module}; run `./run install llm` or `pip install 'qarena[llm]'`"
-            )
+            raise QarenaError(f"this needs the package {module}; run `./run install llm`")
 
 
 class Journal:
@@ -97,7 +131,7 @@ class Journal:
         for record in self._records.get(request.key, ()):
             whole = record["status"] == ANSWERED and record["max_tokens"] <= max_tokens
             if whole or (record["status"] == TRUNCATED and record["max_tokens"] == max_tokens):
-                return Reply(record["status"], record["text"], record["detail"])
+                return Reply(record["status"], record["text"], record["detail"], **usage_of(record))
         return None
 
     def add_reply(self, request: Request, reply: Reply, max_tokens: int) -> None:

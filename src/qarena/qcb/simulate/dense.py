@@ -25,7 +25,11 @@ def evolve(steps: Sequence[Step], width: int, budget: Budget, state: np.ndarray 
 
         places: dict[Step, int] = {}
         order = np.array([places.setdefault(step, len(places)) for step in steps])
-        matrices = np.array([step.matrix for step in places], dtype=complex)
-        wiring = np.array([(1 << step.target, *masks(step.controls)) for step in places])
-        kernel.apply(state, order, matrices, wiring)
+        kernel.apply(state, order, *tables(list(places)))
     return state
+
+
+def tables(steps: Sequence[Step]) -> tuple[np.ndarray, np.ndarray]:
+    """The steps' matrices and wires, as the kernel takes them."""
+    matrices = np.array([step.matrix for step in steps], dtype=complex)
+    return matrices, np.array([(1 << step.target, *masks(step.controls)) for step in steps])

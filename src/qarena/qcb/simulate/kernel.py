@@ -26,3 +26,35 @@ def apply(state: np.ndarray, order: np.ndarray, matrices: np.ndarray, wiring: np
             index = (index - free) & free  # the next subset of the free bits
             if index == 0:
                 break
+
+
+@numba.njit(cache=True)
+def energy_and_gradient(
+    angles: np.ndarray,
+    places: np.ndarray,
+    generators: np.ndarray,
+    matrices: np.ndarray,
+    wiring: np.ndarray,
+    operator: np.ndarray,
+) -> tuple[float, np.ndarray]:
+    """By the adjoint method. The step `places[k]` is exp(`generators[k]` `angles[k]` / 2)."""
+    identity = np.array([1, 0, 0, 1], dtype=np.complex128)
+    for turn, place in enumerate(places):
+        matrices[place] = np.cos(angles[turn] / 2) * identity + np.sin(angles[turn] / 2) * generators[turn]
+    state = np.zeros(len(operator), dtype=np.complex128)
+    state[0] = 1
+    order = np.arange(len(matrices))
+    apply(state, order, matrices, wiring)
+    adjoint = operator @ state
+    energy = np.vdot(state, adjoint).real
+    inverses = matrices.conjugate()[:, np.array([0, 2, 1, 3])]
+    gradient, end = np.zeros(len(angles)), len(order)
+    for turn in range(len(places) - 1, -1, -1):
+        place = places[turn]
+        undone, end = order[place:end][::-1].copy(), place
+        apply(state, undone, inverses, wiring)
+        apply(adjoint, undone, inverses, wiring)
+        turned = state.copy()
+        apply(turned, order[:1], generators[turn : turn + 1], wiring[place : place + 1])
+        gradient[turn] = np.vdot(adjoint, turned).real
+    return energy, gradient

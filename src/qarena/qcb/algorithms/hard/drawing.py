@@ -1,0 +1,91 @@
+"""What the families of the hard tier share: their ids, their prompts' form, and drawn coupling maps."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+
+from qarena.qasm.program import Op
+from qarena.qcb.algorithms.writing import on, program
+from qarena.qcb.checks.rules import Constrained, Goal, Rules
+from qarena.qcb.item import Item, Key, Recipe
+from qarena.qcb.simulate.budget import Budget
+from qarena.qcb.simulate.steps import Step, lower
+
+LEVELS = (1, 2, 3)
+ITEMS_PER_LEVEL = 100
+"""In a generated set. Any other index makes an item too."""
+
+Edge = tuple[int, int]
+
+
+def family(build: Callable[[Key], Item]) -> Recipe:
+    """Ids are hard/FAMILY/nLEVEL/INDEX."""
+    return Recipe(LEVELS, build, lambda key: list(map(str, range(ITEMS_PER_LEVEL))), r"0|[1-9]\d{0,8}")
+
+
+def op(name: str, *qubits: int) -> Op:
+    """A standard gate with no angle."""
+    return Op(name, qubits)
+
+
+def lines(ops: Iterable[Op]) -> list[str]:
+    """The gates as QASM."""
+    return [on(_spelling(each), *each.qubits) for each in ops]
+
+
+def _spelling(gate: Op) -> str:
+    modifiers = "".join(
+        f"{'ctrl' if value else 'negctrl'}({len(list(run))}) @ "
+        for value, run in itertools.groupby(gate.controls)
+    )
+    angles = f"({', '.join(f'{angle:.10g}' for angle in gate.params)})" if gate.params else ""
+    return modifiers.replace("(1)", "") + gate.name + angles
+
+
+def steps(ops: Sequence[Op]) -> list[Step]:
+    """The gates for the simulators."""
+    return lower(ops, Budget())
+
+
+def allowance(used: int, slack: float) -> int:
+    """The budget that a reference of this size sets."""
+    return math.ceil(round(used * slack, 6))
+
+
+def constrained_item(
+    key: Key,
+    problem: str,
+    reference: Sequence[Op],
+    goal: Goal,
+    rules: Rules,
+    *,
+    width: int | None = None,
+    hidden: str = "",
+) -> Item:
+    """An item that asks for QASM alone. `hidden` declares the black box, if there is one."""
+    files = '"stdgates.inc" and "oracle.inc"' if hidden else '"stdgates.inc"'
+    prompt = (
+        f"{problem}\n\nRules:\n{rules.describe()}\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 "
+        f"program that includes {files} and has no measurement. Loops and gates of your own are unrolled "
+        "before anything is counted. A global phase does not matter.\n"
+    )
+    qasm = program(width or rules.qubits, lines(reference), include="oracle.inc" if hidden else "")
+    return Item(key, prompt, qasm, Constrained(goal, rules), given=hidden)
+
+
+def connected_graph(rng: Random, nodes: int, edges: int) -> tuple[Edge, ...]:
+    """A path through the nodes in a drawn order, and further drawn edges."""
+    path = {(min(pair), max(pair)) for pair in itertools.pairwise(rng.sample(range(nodes), nodes))}
+    others = [pair for pair in itertools.combinations(range(nodes), 2) if pair not in path]
+    return tuple(sorted([*path, *rng.sample(others, edges - len(path))]))
+
+
+def ones(mask: int) -> list[int]:
+    """The places of the bits that are set."""
+    return [place for place in range(mask.bit_length()) if mask >> place & 1]
+
+
+def xor_of(mask: int) -> str:
+    """A parity, as a prompt writes it."""
+    return " ^ ".join(f"x{place}" for place in ones(mask))

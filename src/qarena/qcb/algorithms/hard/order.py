@@ -1,0 +1,70 @@
+"""Order finding, with the modular multiplier left to the answer."""
+
+import math
+from collections.abc import Sequence
+
+from qarena.qasm.program import Op
+from qarena.qcb.algorithms.hard.drawing import constrained_item, family, ones, op, steps
+from qarena.qcb.checks.isometry import Isometry
+from qarena.qcb.checks.rules import Rules
+from qarena.qcb.item import Item, Key
+
+
+def order_finding(key: Key) -> Item:
+    moduli, counting = {1: (range(7, 16, 2), 2), 2: (range(17, 32, 2), 3), 3: (range(35, 64, 2), 4)}[key.n]
+    rng = key.random()
+    modulus, base = rng.choice(
+        [(n, a) for n in moduli for a in range(2, n) if math.gcd(a, n) == 1 != a * a % n]
+    )
+    width = counting + modulus.bit_length()
+    wires = rng.sample(range(width), width)
+    exponent, work = wires[:counting], wires[counting:]
+    reference = [op("h", qubit) for qubit in exponent]
+    for place, control in enumerate(exponent):
+        reference += _multiplier(pow(base, 1 << place, modulus), modulus, control, work)
+    reference += _inverse_fourier(exponent)
+    size = 1 << counting
+    problem = (
+        f"Build the circuit that finds the order of {base} modulo {modulus}, multiplier included. The "
+        f"counting register is on the qubits {', '.join(map(str, exponent))} and the work register on the "
+        f"qubits {', '.join(map(str, work))}, each with its lowest bit first. For every y below {modulus}, "
+        f"the circuit must map |0>|y> to the sum over j and k, from 0 to {size - 1}, of exp(-2 pi i j k / "
+        f"{size}) / {size} |k>|{base}^j y mod {modulus}>. Any gates may be used, with any number of "
+        "controls."
+    )
+    inputs = [sum(1 << work[place] for place in ones(y)) for y in range(modulus)]
+    return constrained_item(key, problem, reference, Isometry(width, inputs, steps(reference)), Rules(width))
+
+
+def _multiplier(factor: int, modulus: int, control: int, work: Sequence[int]) -> list[Op]:
+    """Each cycle of the permutation, as swaps of its first value with each of the others in turn."""
+    gates, seen = [], {0}
+    for first in range(modulus):
+        value = first * factor % modulus
+        while first not in seen and value != first:
+            gates += _swap_values(first, value, control, work)
+            seen.add(value)
+            value = value * factor % modulus
+    return gates
+
+
+def _swap_values(first: int, second: int, control: int, work: Sequence[int]) -> list[Op]:
+    pivot, *others = ones(first ^ second)
+    kept = second if first >> pivot & 1 else first
+    ladder = [op("cx", work[pivot], work[place]) for place in others]
+    places = sorted(
+        (place for place in range(len(work)) if place != pivot), key=lambda place: ~kept >> place & 1
+    )
+    qubits = (control, *(work[place] for place in places), work[pivot])
+    return [*ladder, Op("x", qubits, controls=(1, *(kept >> place & 1 for place in places))), *ladder]
+
+
+def _inverse_fourier(qubits: Sequence[int]) -> list[Op]:
+    gates = [op("swap", qubits[place], qubits[~place]) for place in range(len(qubits) // 2)]
+    for high, qubit in enumerate(qubits):
+        gates += [Op("cp", (qubits[low], qubit), (-math.pi / 2 ** (high - low),)) for low in range(high)]
+        gates.append(op("h", qubit))
+    return gates
+
+
+ORDER_FINDING = family(order_finding)

@@ -1,0 +1,87 @@
+"""Does a circuit come near an operator's minimum, once its angles are optimised as a search agent's are?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from qarena.qasm.program import Op
+from qarena.qcb.checks.state import preparation
+from qarena.qcb.scores import Failure, Verdict
+from qarena.qcb.simulate import dense
+from qarena.qcb.simulate.budget import Budget
+from qarena.qcb.simulate.steps import Step, lower
+
+ROTATIONS = ("rx", "ry", "rz")
+MAX_EVALUATIONS = 300
+NUDGE = 0.01
+"""The spread of the noise on the first angles, since a gradient is often exactly 0 where they all are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Energy:
+    matrix: np.ndarray
+    threshold: float
+
+    @property
+    def width(self) -> int:
+        return len(self.matrix).bit_length() - 1
+
+    @cached_property
+    def minimum(self) -> float:
+        return float(np.linalg.eigvalsh(self.matrix)[0])
+
+    @property
+    def empty_passes(self) -> bool:
+        return bool(self.matrix[0, 0].real - self.minimum <= self.threshold)
+
+    def identity(self) -> bytes:
+        return (self.matrix.round(8) + 0).tobytes()
+
+    def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
+        if num_qubits != self.width:
+            raise Failure(
+                "wrong_circuit", f"the circuit has {num_qubits} qubits; declare exactly {self.width}"
+            )
+        gates = preparation(ops)
+        state = dense.evolve(lower(gates, budget), num_qubits, budget)
+        error = np.vdot(state, self.matrix @ state).real - self.minimum
+        if error > self.threshold and any(op.name in ROTATIONS for op in gates):
+            error = min(error, self._optimised(gates, budget) - self.minimum)
+        if error <= self.threshold:
+            return Verdict(1.0, None)
+        message = f"at its best angles it is {error:.3g} above the minimum, and {self.threshold:g} is allowed"
+        return Verdict(0.0, Failure("wrong_circuit", message))
+
+    def _optimised(self, gates: Sequence[Op], budget: Budget) -> float:
+        from scipy.optimize import minimize
+
+        from qarena.qcb.simulate import kernel
+
+        steps: list[Step] = []
+        turns, angles = [], []
+        for op in gates:
+            if op.name in ROTATIONS:
+                turns.append((len(steps), ROTATIONS.index(op.name)))
+                angles.append(op.params[0] * op.power)
+            steps += lower([op], budget)
+        budget.spend(4 * MAX_EVALUATIONS * dense.cost(steps, self.width))
+        matrices, wiring = dense.tables(steps)
+        places, axes = np.array(turns).T
+        start = np.array(angles) + np.random.default_rng(0).normal(0, NUDGE, len(angles))
+        result = minimize(
+            kernel.energy_and_gradient,
+            start,
+            args=(places, _generators()[axes], matrices, wiring, self.matrix),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxfun": MAX_EVALUATIONS, "ftol": 1e-13, "gtol": 1e-8},
+        )
+        return float(result.fun)
+
+
+@cache
+def _generators() -> np.ndarray:
+    """-i times X, Y and Z, row by row."""
+    return -1j * np.array([(0, 1, 1, 0), (0, -1j, 1j, 0), (1, 0, 0, -1)])

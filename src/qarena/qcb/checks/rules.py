@@ -1,0 +1,167 @@
+"""Limits on how a circuit reaches its goal. The prompt's words and the check come from the same object."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from qarena.qasm.gates import base_form
+from qarena.qasm.program import NOT_GATES, Op
+from qarena.qcb.scores import Failure, Verdict
+from qarena.qcb.simulate.budget import Budget
+
+
+class Goal(Protocol):
+    @property
+    def empty_passes(self) -> bool: ...
+
+    def identity(self) -> bytes: ...
+
+    def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict: ...
+
+
+@dataclass(frozen=True)
+class Rules:
+    qubits: int
+    gates: tuple[str, ...] | None = None
+    coupling: tuple[tuple[int, int], ...] | None = None
+    toffolis: int | None = None
+    cx: int | None = None
+    depth: int | None = None
+    """Layers of two-qubit gates."""
+    length: int | None = None
+    queries: int | None = None
+    """Calls of the gate `Oracle`."""
+    original: tuple[Op, ...] = ()
+    edits: int | None = None
+    """Gates of `original` that may be replaced, deleted or inserted."""
+
+    def describe(self) -> str:
+        """The rules, as a prompt states them."""
+        return "".join(f"- {rule}\n" for rule in self._sentences())
+
+    def _sentences(self) -> Iterator[str]:
+        yield f"Use at most {self.qubits} qubits."
+        if self.length is not None:
+            yield f"Use at most {self.length} gates."
+        if self.gates:
+            open_controls = ", in which a control may be a `negctrl`" * self._takes_open_controls
+            yield f"Use only the gates {', '.join(self.gates)}{open_controls}."
+        if self.coupling:
+            pairs = ", ".join(f"{first}-{second}" for first, second in self.coupling)
+            yield f"A two-qubit gate may act only on these pairs of qubits, in either direction: {pairs}."
+        for limit, what, _ in self._budgets():
+            yield f"Use at most {limit} {what}."
+        if self.depth is not None:
+            yield "Each two-qubit gate goes in the first layer after those of the earlier ones on its qubits."
+
+    @property
+    def _takes_open_controls(self) -> bool:
+        return "ccx" in (self.gates or ())
+
+    def _budgets(self) -> Iterator[tuple[int, str, Callable[[Sequence[Op]], int]]]:
+        budgets: list[tuple[int | None, str, Callable[[Sequence[Op]], int]]] = [
+            (self.toffolis, "Toffoli gates", lambda gates: count_on(3, gates)),
+            (self.cx, "CX gates", lambda gates: count_on(2, gates)),
+            (self.depth, "layers of two-qubit gates", two_qubit_depth),
+            (self.queries, "calls of `Oracle`", _queries),
+            (self.edits, f"edit{'s' * (self.edits != 1)} (to replace, delete or insert a gate)", self._edits),
+        ]
+        return ((limit, what, count) for limit, what, count in budgets if limit is not None)
+
+    def check_gates(self, num_qubits: int, gates: Sequence[Op]) -> None:
+        """Raise `Failure` for what no circuit may have, right or wrong."""
+        if num_qubits > self.qubits:
+            raise Failure("over_budget", f"the circuit has {num_qubits} qubits; use at most {self.qubits}")
+        if self.length is not None and (length := sum(map(_repeats, gates))) > self.length:
+            raise Failure("over_budget", f"the circuit has {length} gates; use at most {self.length}")
+        for op in dict.fromkeys(gates):
+            if self.gates and (name := self._name(op)) not in self.gates:
+                raise Failure("forbidden_gate", f"`{name}` is not allowed; use only {', '.join(self.gates)}")
+            if self.coupling and len(op.qubits) == 2 and tuple(sorted(op.qubits)) not in self.coupling:
+                raise Failure("forbidden_gate", f"qubits {op.qubits[0]} and {op.qubits[1]} are not coupled")
+
+    def check_budgets(self, gates: Sequence[Op]) -> None:
+        """Raise `Failure` for a right circuit that is too large."""
+        for limit, what, count in self._budgets():
+            if (used := count(gates)) > limit:
+                raise Failure("over_budget", f"the circuit is right, but uses {used} {what}, not {limit}")
+
+    def _name(self, op: Op) -> str:
+        if not isinstance(op.power, int):
+            return f"pow({op.power:g}) @ {op.name}"
+        op = base_form(op)
+        if all(op.controls) or self._takes_open_controls:
+            return "c" * len(op.controls) + op.name
+        return f"negctrl @ {op.name}"
+
+    def _edits(self, gates: Sequence[Op]) -> int:
+        return edit_distance(_spelt(self.original), _spelt(gates))
+
+
+@dataclass(frozen=True, eq=False)
+class Constrained:
+    goal: Goal
+    rules: Rules
+
+    @property
+    def empty_passes(self) -> bool:
+        return self.goal.empty_passes
+
+    def identity(self) -> bytes:
+        return self.goal.identity() + repr(self.rules).encode()
+
+    def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
+        gates = [op for op in ops if op.gate or op.name not in (*NOT_GATES, "gphase") or op.controls]
+        self.rules.check_gates(num_qubits, gates)
+        verdict = self.goal.verdict(num_qubits, ops, budget)
+        if verdict.failure is None:
+            budget.spend(500 * len(gates) * len(self.rules.original))
+            self.rules.check_budgets(gates)
+        return verdict
+
+
+def count_on(qubits: int, gates: Sequence[Op]) -> int:
+    """How many of the gates act on so many qubits."""
+    return sum(_repeats(op) for op in gates if len(op.qubits) == qubits)
+
+
+def two_qubit_depth(gates: Sequence[Op]) -> int:
+    """The layers of two-qubit gates, with one-qubit gates for free."""
+    layers: dict[int, int] = defaultdict(int)
+    for op in gates:
+        if len(op.qubits) == 2:
+            first, second = op.qubits
+            layers[first] = layers[second] = max(layers[first], layers[second]) + _repeats(op)
+    return max(layers.values(), default=0)
+
+
+def edit_distance(first: Sequence[object], second: Sequence[object]) -> int:
+    """Levenshtein's.
+
+    >>> edit_distance("kitten", "sitting")
+    3
+    """
+    row = list(range(len(second) + 1))
+    for place, ours in enumerate(first, 1):
+        above, row = row, [place]
+        for column, theirs in enumerate(second):
+            row.append(min(above[column] + (ours != theirs), above[column + 1] + 1, row[-1] + 1))
+    return row[-1]
+
+
+def _repeats(op: Op) -> int:
+    return max(1, abs(int(op.power)))
+
+
+def _queries(gates: Sequence[Op]) -> int:
+    return sum(_repeats(op) for op in gates if op.calls("Oracle"))
+
+
+def _spelt(gates: Sequence[Op]) -> list[object]:
+    """The gates, so that neither a modifier in place of a name nor the order of controls is an edit."""
+    return [
+        (op.name, op.qubits[-1], frozenset(zip(op.qubits, op.controls, strict=False)))
+        for op in map(base_form, gates)
+        for _ in range(_repeats(op))
+    ]
