@@ -6,7 +6,7 @@ import time
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from qiskit import qasm3
+from qiskit import qasm3, transpile
 from qiskit_aer import AerSimulator
 
 from qarena.qcb.catalogue import load_item
@@ -22,13 +22,19 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def plain(item: Item) -> float:
-    """The same cases, calls and post-processing: one `qasm3.loads` a case, one `transpile` a call."""
+def plain(item: Item, *, decomposes: bool) -> float:
+    """The same cases, calls and post-processing, with one `qasm3.loads` a case.
+
+    The reference transpiles on every call. With `decomposes`, each case is transpiled once instead.
+    """
     start, scope = cpu_seconds(), {}
     exec(item.python, scope)
     simulator, right = AerSimulator(), 0
     for case in item.check.cases:
         circuit = qasm3.loads(item.qasm.replace('include "oracle.inc";', item.given + case.include))
+        if decomposes:
+            circuit = transpile(circuit, simulator, optimization_level=0)
+            scope["transpile"] = lambda circuit, *_, **__: circuit
         right += sum(
             scope["run_and_analyze"](circuit, simulator) == case.expected for _ in range(item.check.calls)
         )
@@ -49,10 +55,10 @@ def ours(item: Item) -> float:
 
 
 def main() -> None:
-    print(f"{'CPU seconds an answer':<32}{'plain':>8}{'qarena':>9}{'ratio':>7}")
+    print(f"{'CPU seconds an answer':<32}{'qarena':>8}{'each call':>11}{'ratio':>7}{'once':>8}{'ratio':>7}")
     for item in map(load_item, IDS):
-        slow, fast = plain(item), ours(item)
-        print(f"{item.id:<32}{slow:>8.2f}{fast:>9.4f}{slow / fast:>7.0f}")
+        fast, slow, once = ours(item), plain(item, decomposes=False), plain(item, decomposes=True)
+        print(f"{item.id:<32}{fast:>8.4f}{slow:>11.2f}{slow / fast:>7.0f}{once:>8.2f}{once / fast:>7.1f}")
 
 
 if __name__ == "__main__":

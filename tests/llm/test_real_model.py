@@ -19,6 +19,8 @@ from qarena.storage.parquet import read_table
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def served(log):
@@ -48,7 +50,7 @@ def snakemake(folder, *arguments):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def downloaded():
     for module in ("transformers", "peft", "openai", "fastapi", "uvicorn"):
         pytest.importorskip(module, reason=f"needs {module}, for the extra llm and its server")
     from huggingface_hub import snapshot_download
@@ -58,6 +60,9 @@ def results(tmp_path_factory):
     except OSError as error:
         pytest.skip(f"cannot download {MODEL}: {error}")
 
+
+@pytest.fixture(scope="module")
+def results(downloaded, tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     tuning = {
         "tasks": ["oracle/deutsch_jozsa"],
@@ -115,3 +120,43 @@ def test_the_server_saying_that_a_prompt_is_too_long_is_recorded_as_that(results
     questions = QuestionSettings(tasks=["oracle/grover"], items=1, shots=[5])
     (attempt,) = ask(settings, questions, tmp_path / "journal.jsonl", verifier)
     assert attempt.reply.status == "prompt_too_long", attempt.reply.detail
+
+
+GRPO = """
+import json, sys, qarena, torch
+from datasets import Dataset
+from trl import GRPOConfig, GRPOTrainer
+
+# So small a model never writes a valid program unaided. Given all but the last operand, it sometimes does.
+problem = qarena.qcb.problems("hard", 1, item_seed=7, tasks=["linear_map"], max_n=1)[0]
+start = problem["reference"].rpartition("q[")[0] + "q["
+seen = []
+
+def completed(completions, **columns):
+    answers = [start + text.partition(";")[0] + ";\\n```" for text in completions]
+    seen.extend(qarena.qcb.reward(answers, **columns))
+    return seen[-len(answers):]
+
+torch.set_num_threads(1)
+settings = GRPOConfig(
+    "out", max_steps=3, num_generations=6, per_device_train_batch_size=6, max_completion_length=3,
+    learning_rate=1e-5, use_cpu=True, bf16=False, gradient_checkpointing=False, logging_steps=1,
+    report_to="none", save_strategy="no", seed=0,
+)
+data = Dataset.from_list([problem | {"prompt": start}] * 3)
+trainer = GRPOTrainer(sys.argv[1], [completed, qarena.qcb.reward], settings, data)
+before = trainer.model.model.norm.weight.clone()
+trainer.train()
+steps = [step for step in trainer.state.log_history if "grad_norm" in step]
+print(json.dumps([seen, steps, not torch.equal(before, trainer.model.model.norm.weight)]))
+"""
+
+
+def test_grpo_calls_the_reward_and_moves_the_weights(downloaded, tmp_path):
+    pytest.importorskip("trl", reason="needs the extra trl")
+    run = subprocess.run([sys.executable, "-c", GRPO, MODEL], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-5000:]
+    rewards, steps, has_moved = json.loads(run.stdout.splitlines()[-1])
+    assert (len(rewards), len(steps), has_moved) == (18, 3, True)
+    assert {0.05, 1} <= set(rewards) <= {0, 0.05, 1}
+    assert any(step["grad_norm"] > 0 for step in steps)

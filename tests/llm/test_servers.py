@@ -94,7 +94,9 @@ def test_a_reasoning_model_is_asked_without_a_temperature_and_the_report_says_so
     graded = run(GROVER.model_copy(update={"shots": [0, 1]}), concurrency=1)
     assert graded["passed"].tolist() == [True, True]
     assert len(server.requests) == 4
-    assert caplog.text.count("own temperature") == 1
+    assert (
+        sum("own temperature" in each.message for each in caplog.records if each.levelname == "WARNING") == 1
+    )
     write_tables(graded, [1], tmp_path)
     assert "own temperature" in repr(section(tmp_path))
 

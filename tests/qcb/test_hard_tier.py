@@ -7,14 +7,15 @@ from random import Random
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.quantum_info import Clifford, Pauli, StabilizerState, Statevector
+from qiskit.quantum_info import Clifford, Pauli, Statevector
+from qiskit.synthesis import synth_circuit_from_stabilizers
 
 from qarena import qasm
 from qarena.qcb.catalogue import item_ids, load_item, select
 from qarena.qcb.controls import broken_answer, empty_answer
 
 FAMILIES = [algorithm.name for algorithm in select(["hard"])]
-LEVELS = [1, 2, 3]
+LEVELS = [1, 2, 3, *(pytest.param(level, marks=pytest.mark.slow) for level in (4, 5))]
 
 
 def drawn(family, level, index=0, seed=5):
@@ -25,15 +26,22 @@ def number_before(words, text):
     return int(re.search(rf"(\d+) {words}", text)[1])
 
 
-def classically(circuit, bits):
-    """Every setting of the first `bits` qubits through a circuit of X gates with controls."""
-    values = np.arange(1 << bits)
+def classically(circuit, inputs):
+    """The outputs of a circuit of X gates with controls, where no qubit past the 63rd may be left as 1."""
+    bits = int(inputs.max()).bit_length()
+    wires = np.zeros((circuit.num_qubits, len(inputs)), dtype=bool)
+    wires[:bits] = [inputs >> place & 1 for place in range(bits)]
     for instruction in circuit.data:
         assert instruction.name in ("x", "cx", "ccx")
         *controls, target = (circuit.find_bit(qubit).index for qubit in instruction.qubits)
-        mask = sum(1 << control for control in controls)
-        values = values ^ ((values & mask == mask) << target)
-    return values
+        wires[target] ^= wires[controls].all(axis=0)
+    assert not wires[63:].any()
+    return sum(wire.astype(int) << place for place, wire in enumerate(wires[:63]))
+
+
+def some_inputs(bits):
+    """All of them, if they are few."""
+    return np.arange(1 << bits) if bits <= 16 else np.random.default_rng(0).integers(1 << bits, size=1 << 16)
 
 
 def xor_mask(text):
@@ -56,35 +64,63 @@ def predicate(prompt):
         return lambda x: (a * x * x + b * x + c) % modulus < bound
     if edges := [(int(a), int(b)) for a, b in re.findall(r"(\d+)-(\d+)", prompt)]:
         return lambda x: np.all([x >> 2 * a & 3 != x >> 2 * b & 3 for a, b in edges], axis=0)
-    clauses = [
-        re.findall(r"(!?)x(\d+)", line) for line in prompt.splitlines() if re.match(r"!?x\d+ \|", line)
-    ]
-    return lambda x: np.all(
-        [np.any([x >> int(k) & 1 != len(negated) for negated, k in clause], axis=0) for clause in clauses],
-        axis=0,
-    )
+    return lambda x: np.isin(x, satisfying(prompt))
+
+
+def satisfying(prompt):
+    """By splitting on a variable of the shortest clause."""
+
+    def search(clauses, free, x):
+        if not clauses and not free:
+            return [x]
+        shortest = min(clauses, key=len, default=dict.fromkeys(free))
+        found = []
+        for k in list(shortest)[:1]:
+            for bit in (0, 1):
+                left = [{j: c[j] for j in c if j != k} for c in clauses if c.get(k) != bit]
+                found += search(left, free - {k}, x | bit << k)
+        return found
+
+    lines = re.findall(r"(?m)^!?x\d+ \|.*", prompt)
+    clauses = [{int(k): int(not negated) for negated, k in re.findall(r"(!?)x(\d+)", line)} for line in lines]
+    return search(clauses, set(range(int(re.search(r"y is on qubit (\d+)", prompt)[1]))), 0) if lines else []
 
 
 def judge_oracle(prompt, circuit):
     bits = int(re.search(r"y is on qubit (\d+)", prompt)[1])
-    inputs = np.arange(2 << bits)
+    near = [x ^ 1 << place for x in satisfying(prompt) for place in range(bits + 1)]
+    inputs = np.append(some_inputs(bits + 1), np.array(near, dtype=int))
     marked = predicate(prompt)(inputs % (1 << bits))
     assert marked.any()
-    assert np.array_equal(classically(circuit, bits + 1), inputs ^ (marked << bits))
+    assert np.array_equal(classically(circuit, inputs), inputs ^ (marked << bits))
 
 
 def judge_linear_map(prompt, circuit):
     masks = [xor_mask(row) for row in re.findall(r"(?m)^qubit \d+: (.*)", prompt)]
-    inputs = np.arange(1 << len(masks))
+    inputs = some_inputs(len(masks))
     wanted = sum((np.bitwise_count(inputs & mask) % 2).astype(int) << k for k, mask in enumerate(masks))
-    assert np.array_equal(classically(circuit, len(masks)), wanted)
+    assert np.array_equal(classically(circuit, inputs), wanted)
 
 
 def judge_phase_polynomial(prompt, circuit):
-    inputs, state = np.arange(1 << circuit.num_qubits), random_state(1 << circuit.num_qubits)
+    inputs = some_inputs(circuit.num_qubits)
+    values, eighths = inputs, 0
+    for instruction in circuit.data:
+        first, *second = (circuit.find_bit(qubit).index for qubit in instruction.qubits)
+        if second:
+            values = values ^ (values >> first & 1) << second[0]
+        else:
+            eighths = eighths + round(np.angle(instruction.matrix[1, 1]) * 4 / np.pi) * (values >> first & 1)
     terms = re.findall(r"(?m)^(\d) \((.*)\)$", prompt)
-    eighths = sum(int(weight) * (np.bitwise_count(inputs & xor_mask(mask)) % 2) for weight, mask in terms)
-    assert Statevector(state).evolve(circuit).equiv(state * np.exp(0.25j * np.pi * eighths))
+    wanted = sum(int(weight) * (np.bitwise_count(inputs & xor_mask(mask)) % 2) for weight, mask in terms)
+    assert np.array_equal(values, inputs)
+    assert np.array_equal(eighths % 8, wanted % 8)
+
+
+def is_on_zeros(got, wanted, free):
+    """Whether they differ only by Z gates on the qubits from `free` on, which start as 0."""
+    rest = got.dot(wanted)
+    return rest.phase == 0 and not rest.x.any() and not rest.z[:free].any()
 
 
 def judge_code(prompt, circuit):
@@ -92,27 +128,27 @@ def judge_code(prompt, circuit):
     generators = [pauli(line, qubits) for line in re.findall(r"(?m)^[+-][XYZ].*", prompt)]
     logicals = re.findall(r"logical (\w) of qubit (\d): (.*)", prompt)
     assert len(generators) + len(logicals) // 2 == qubits
-    StabilizerState.from_stabilizer_list(
-        [each.to_label() for each in generators], allow_underconstrained=True
-    )
-    state = np.zeros(1 << qubits, dtype=complex)
-    state[: 1 << len(logicals) // 2] = random_state(1 << len(logicals) // 2)
-    encoded = Statevector(state).evolve(clifford.to_circuit())
-    assert all(encoded.expectation_value(each) == pytest.approx(1) for each in generators)
-    for letter, qubit, logical in logicals:
-        before = Statevector(state).evolve(pauli(f"+{letter}{qubit}", qubits)).evolve(clifford.to_circuit())
-        assert before == encoded.evolve(pauli(logical, qubits))
+    synth_circuit_from_stabilizers([each.to_label() for each in generators], allow_underconstrained=True)
+    pairs = [(each, pauli("+", qubits)) for each in generators]
+    pairs += [(pauli(text, qubits), pauli(f"+{letter}{qubit}", qubits)) for letter, qubit, text in logicals]
+    assert all(is_on_zeros(after.evolve(clifford), before, len(logicals) // 2) for after, before in pairs)
 
 
 def judge_syndrome(prompt, circuit):
-    listed = re.findall(r"(?m)^ancilla (\d+): (.*)", prompt)
-    state = np.zeros(1 << circuit.num_qubits, dtype=complex)
-    state[: 1 << int(listed[0][0])] = random_state(1 << int(listed[0][0]))
-    wanted = Statevector(state)
+    """Against the textbook's circuit, which measures one generator after another."""
+    listed = [(int(ancilla), text) for ancilla, text in re.findall(r"(?m)^ancilla (\d+): (.*)", prompt)]
+    textbook, data = QuantumCircuit(circuit.num_qubits), listed[0][0]
     for ancilla, generator in listed:
-        turned = wanted.evolve(pauli(generator, circuit.num_qubits).to_instruction())
-        wanted = (wanted + turned) / 2 + ((wanted - turned) / 2).evolve(Pauli("X"), [int(ancilla)])
-    assert Statevector(state).evolve(circuit).equiv(wanted)
+        textbook.h(ancilla)
+        for letter, qubit in re.findall(r"([XYZ])(\d+)", generator):
+            getattr(textbook, f"c{letter.lower()}")(ancilla, int(qubit))
+        textbook.h(ancilla)
+        if generator.startswith("-"):
+            textbook.x(ancilla)
+    difference = Clifford(circuit.compose(textbook.inverse()))
+    kept = [f"+X{qubit}" for qubit in range(data)] + [f"+Z{qubit}" for qubit in range(circuit.num_qubits)]
+    for each in (pauli(text, circuit.num_qubits) for text in kept):
+        assert is_on_zeros(each.evolve(difference, frame="s"), each, data)
 
 
 def judge_order_finding(prompt, circuit):
@@ -144,14 +180,14 @@ JUDGES = {
 }
 
 
-@pytest.mark.parametrize(
-    ("family", "level"), [pair for pair in itertools.product(JUDGES, LEVELS) if pair != ("order_finding", 3)]
-)
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("family", JUDGES)
 def test_the_reference_does_what_the_prompt_says_within_its_rules(family, level):
     item = drawn(family, level)
     problem, rules = item.prompt.split("Rules:")
     circuit = qasm.loads(item.qasm)
-    JUDGES[family](problem, circuit)
+    if family != "order_finding" or level < 3:  # Qiskit needs minutes for so many controls
+        JUDGES[family](problem, circuit)
     sizes = {
         "qubits": circuit.num_qubits,
         "Toffoli": circuit.count_ops().get("ccx", 0),
@@ -193,13 +229,14 @@ def test_the_search_finds_a_solution_for_oracles_that_the_verifier_never_tries(l
 
 def test_there_are_at_least_eight_families():
     assert len(FAMILIES) >= 8
-    assert len(item_ids(["hard"])) == len(FAMILIES) * 300
+    assert len(item_ids(["hard"])) == len(FAMILIES) * 500
 
 
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_only_an_items_own_answer_passes(verifier, family, level):
-    items = [drawn(family, level, index, seed) for index, seed in [(0, 0), (1, 0), (0, 1), (123456, 2**40)]]
+    draws = [(0, 0), (123456, 2**40), (1, 0), (0, 1)][: 2 if level > 3 else None]
+    items = [drawn(family, level, index, seed) for index, seed in draws]
     assert len({item.prompt for item in items}) == len({item.target for item in items}) == len(items)
     assert drawn(family, level, 0, 0).prompt == items[0].prompt
     for item, other in zip(items, [*items[1:], items[0]], strict=True):
@@ -242,12 +279,12 @@ def first_pair(item):
         ("phase_polynomial", "t q[0];", "wrong_circuit"),
         ("stabilizer_state", "pow(6) @ cz PAIR;", "over_budget"),
         ("encoder", "cx q[0], q[1]; cx q[0], q[1];", "over_budget"),
-        ("syndrome", "z q[15];", "wrong_circuit"),
+        ("syndrome", "z q[13];", "wrong_circuit"),
         ("unknown_count", "pow(2) @ Oracle " + ", ".join(f"q[{k}]" for k in range(13)) + ";", "over_budget"),
         ("order_finding", "qubit more;", "over_budget"),
     ],
 )
-def test_the_rules_bind_at_the_top_level(verifier, family, extra, failure):
+def test_the_rules_bind_where_the_budgets_have_no_slack(verifier, family, extra, failure):
     item = drawn(family, 3)
     extra = extra.replace("PAIR", first_pair(item)) if "PAIR" in extra else extra
     assert verifier.verify(item, item.qasm + extra).failure == failure
@@ -257,3 +294,26 @@ def test_plain_grover_overshoots_for_some_number_of_solutions(verifier):
     item = drawn("unknown_count", 1)
     plain = re.sub(r"\b(p|gphase)\([^)]*\)", r"\1(pi)", item.qasm)
     assert "finds one with probability" in verifier.verify(item, plain).message
+
+
+@pytest.mark.parametrize("family", ["stabilizer_state", "encoder", "syndrome"])
+def test_a_changed_clifford_circuit_passes_exactly_if_qiskit_finds_the_same_state(verifier, family):
+    item, rng, verdicts = drawn(family, 1), Random(0), set()
+    goal, (header, gates) = item.check.goal, item.qasm.split("] q;\n")
+    start = np.pad(random_state(1 << goal.free), (0, (1 << goal.width) - (1 << goal.free)))
+    wanted = Statevector(start).evolve(qasm.loads(item.qasm))
+    for _ in range(40):
+        lines = gates.splitlines()
+        extra = rng.choice([f"{name} q[{rng.randrange(goal.width)}];" for name in ("z", "sdg", "y", "h")])
+        lines.insert(rng.choice([0, rng.randrange(len(lines))]), extra)
+        changed = f"{header}] q;\n{' '.join(lines)}"
+        verdicts.add(passed := verifier.verify(item, changed).passed)
+        assert passed == Statevector(start).evolve(qasm.loads(changed)).equiv(wanted), changed
+    assert verdicts == {True, False}
+
+
+def test_truth_tables_give_the_verdict_where_the_diagrams_grow_too_large(verifier, monkeypatch):
+    monkeypatch.setattr("qarena.qcb.simulate.logic.MAX_OPERATIONS", 10)
+    item = drawn("colouring", 3)
+    assert verifier.verify(item, item.qasm).passed
+    assert "qubit 17 is an ancilla" in verifier.verify(item, item.qasm + "cx q[3], q[17];").message

@@ -23,10 +23,12 @@ def answer(item, python):
     return f"```qasm\n{item.qasm}```\n```python\n{python}```"
 
 
+@pytest.mark.slow
 def test_problems_cover_every_family_and_level_and_depend_on_the_seed():
-    problems = qarena.qcb.problems(tier="hard", count=66, item_seed=7)
+    problems = qarena.qcb.problems(tier="hard", count=55, item_seed=7)
     assert {key for problem in problems for key in problem} == {"prompt", "item_id", "item_seed", "reference"}
-    assert set(Counter(problem["item_id"].rpartition("/")[0] for problem in problems).values()) == {2}
+    assert set(Counter(problem["item_id"].rpartition("/")[0] for problem in problems).values()) == {1}
+    assert len(problems) == 55
     assert problems[:5] == qarena.qcb.problems("hard", 5, 7)
     assert problems[0]["prompt"] == load_item(problems[0]["item_id"], seed=7).prompt
     assert problems[0]["prompt"] != qarena.qcb.problems("hard", 1, 8)[0]["prompt"]
@@ -112,4 +114,4 @@ print(json.dumps([log.results.scores[0].metrics["accuracy"].value, scores]))
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     accuracy, scores = json.loads(result.stdout.splitlines()[-1])
-    assert (accuracy, scores["hard/sat/n1/0"], scores["hard/debugging/n1/0"]) == (0.75, "C", "I")
+    assert (accuracy, scores["hard/sat/n1/0"], scores["hard/debugging/n4/0"]) == (0.75, "C", "I")

@@ -37,7 +37,7 @@ def test_a_report_of_the_released_runs_has_the_released_numbers_and_changes_no_r
         then = pd.read_csv(file)
         pd.testing.assert_frame_equal(pd.read_csv(root / "tables" / file.name)[then.columns], then, atol=1e-8)
     assert len(read_table(root / "tables/pruned.parquet")) == 4
-    assert (root / "report.html").read_text().count("<h2>") == 6
+    assert (root / "report.html").read_text().count("<h2>") == 7
 
 
 def test_a_report_sets_no_circuit_beside_runs_of_another_hamiltonian_and_names_what_it_leaves_out(root):

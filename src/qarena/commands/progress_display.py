@@ -2,18 +2,15 @@
 
 import contextlib
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from qarena.agents.ledger import Ledger
+from qarena.commands.phase import LINE_SECONDS
 from qarena.config.run import RunSettings
 from qarena.runs.progress import ProgressLog, best_so_far
-
-LINE_SECONDS = 5.0
 
 
 @contextlib.contextmanager
@@ -28,21 +25,3 @@ def search_progress(run: RunSettings | str) -> Iterator[Callable[[Ledger], None]
         yield lambda ledger: progress.update(
             bar, completed=ledger.progress, description=best_so_far(ledger), refresh=True
         )
-
-
-@contextlib.contextmanager
-def phase(text: str) -> Iterator[Callable[[str], None]]:
-    """For work of unknown length: say every few seconds what is going on. Gives a function to reword that."""
-    current, done, start = [text], threading.Event(), time.monotonic()
-
-    def speak() -> None:
-        while not done.wait(LINE_SECONDS):
-            print(f"{current[-1]}: {time.monotonic() - start:.0f} s", file=sys.stderr, flush=True)
-
-    speaker = threading.Thread(target=speak, daemon=True)
-    speaker.start()
-    try:
-        yield current.append
-    finally:
-        done.set()
-        speaker.join()

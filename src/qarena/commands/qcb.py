@@ -84,15 +84,20 @@ def generate(
 def import_(
     folder: Annotated[Path, typer.Argument(metavar="UPSTREAM_DIR", help="A checkout of QCircuitBench.")],
     out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
+    jobs: Jobs = 1,
 ) -> None:
     """Read QCircuitBench's own files, and verify each reference circuit."""
+    from qarena.commands.phase import phase
     from qarena.qcb.upstream import import_folder
     from qarena.storage.parquet import write_table
 
     if out.suffix != ".parquet":
         raise InputError(f"{out}: --out must end in .parquet")
     _refuse_unwritable(out.parent)
-    frame, unused = import_folder(folder)
+    with phase("Listing the files") as say:
+        frame, unused = import_folder(
+            folder, jobs=jobs, report=lambda done, total: say(f"Verified {done:,} of {total:,} circuits")
+        )
     write_table(frame, out, metadata={"unused_files": unused})
     for file in unused:
         typer.echo(f"not a circuit, and needed by none: {file}")

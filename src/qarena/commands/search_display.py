@@ -9,7 +9,8 @@ import pandas as pd
 
 from qarena.agents.ledger import Ledger
 from qarena.baselines.watch import Watch
-from qarena.commands.progress_display import phase, search_progress
+from qarena.commands.phase import phase
+from qarena.commands.progress_display import search_progress
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.envs.growth.space import check_growable

@@ -14,7 +14,7 @@ SECONDS = 600
 @task
 def qcb(
     tier: str = "hard",
-    count: int = 99,
+    count: int = 110,
     item_seed: int = 0,
     tasks: str | list[str] | None = None,
     max_n: int = ALL_LEVELS,

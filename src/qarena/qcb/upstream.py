@@ -1,8 +1,9 @@
 """Reading QCircuitBench's own files, and verifying their references."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,10 @@ from qarena.qcb.catalogue import load_item
 from qarena.qcb.checks.design import Design
 from qarena.qcb.checks.state import State
 from qarena.qcb.checks.submission import Case
+from qarena.qcb.compacting import compacted
 from qarena.qcb.item import Item, Key
 from qarena.qcb.verifier import Verifier
+from qarena.qcb.workers import verified
 from qarena.storage.text import read_text
 
 COLUMNS = {
@@ -35,19 +38,39 @@ _MORE_CASES = Path("qcircuitbench/qasm_algo_design/external_files")
 _RESTATED = ("oracle/simon_multi/", "oracle/simon_ternary/")
 
 
-def import_folder(root: Path) -> tuple[pd.DataFrame, list[str]]:
-    """A row for every .qasm file under `root`, and the other files that no row made use of."""
+def import_folder(
+    root: Path, *, jobs: int = 1, report: Callable[[int, int], None] = lambda done, total: None
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for every .qasm file under `root`, and the other files that no row made use of.
+
+    `report` is told how many circuits are done, and of how many.
+    """
     files = sorted(path for path in root.rglob("*") if path.is_file() and ".git" not in path.parts)
-    circuits = [path for path in files if path.suffix.lower() == ".qasm"]
+    circuits = [(root, path) for path in files if path.suffix.lower() == ".qasm"]
     if not circuits:
         problem = "holds no .qasm file" if root.is_dir() else "is not a folder"
         raise InputError(f"{root}: {problem}; name a checkout of QCircuitBench, or a folder in it")
-    reader = _Reader(root)
+    rows: list[dict[str, Any]] = []
+    used: set[Path] = set()
     # Only our own post-processing runs, and none of the folder's.
     with Verifier(allow_unconfined=True) as verifier:
-        rows = [reader.row(path, verifier) for path in circuits]
-    unused = [path.relative_to(root).as_posix() for path in files if path not in reader.used]
+        for row, read in verified(_import_file, circuits, verifier, jobs):
+            rows.append(row)
+            used |= read
+            report(len(rows), len(circuits))
+    unused = [path.relative_to(root).as_posix() for path in files if path not in used]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), unused
+
+
+def _import_file(place: tuple[Path, Path], verifier: Verifier) -> tuple[dict[str, Any], set[Path]]:
+    root, path = place
+    reader = _Reader(root)
+    return reader.row(path, verifier), reader.used
+
+
+@lru_cache(maxsize=16)
+def _compact_include(text: str) -> str:
+    return compacted(text, keep_parts=True)
 
 
 class _Reader:
@@ -68,6 +91,8 @@ class _Reader:
                 raise InputError(f"{path}: its name does not say which item it is")
             else:
                 item, note = self._item(key, path)
+            if item.suite == "oracle" and "@" not in qasm:
+                item, qasm = replace(item, given=_compact_include(item.given)), compacted(qasm)
             scores = verifier.verify(item, answers.write(f"{qasm}\n", item.python))
             if scores.failure == "wrong_circuit" and key.id.startswith(_RESTATED):
                 note += "; the check follows qarena's prompt, which differs from the published one"

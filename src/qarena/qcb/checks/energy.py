@@ -8,6 +8,7 @@ import numpy as np
 
 from qarena.qasm.program import Op
 from qarena.qcb.checks.state import preparation
+from qarena.qcb.checks.unitary import require_width
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.budget import Budget
@@ -40,10 +41,7 @@ class Energy:
         return (self.matrix.round(8) + 0).tobytes()
 
     def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
-        if num_qubits != self.width:
-            raise Failure(
-                "wrong_circuit", f"the circuit has {num_qubits} qubits; declare exactly {self.width}"
-            )
+        require_width(num_qubits, self.width)
         gates = preparation(ops)
         state = dense.evolve(lower(gates, budget), num_qubits, budget)
         error = np.vdot(state, self.matrix @ state).real - self.minimum

@@ -8,7 +8,7 @@ import numpy as np
 
 from qarena.qasm.program import Op
 from qarena.qcb.checks.state import State
-from qarena.qcb.checks.unitary import TOLERANCE, refuse_measurements
+from qarena.qcb.checks.unitary import TOLERANCE, refuse_measurements, require_width
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.budget import Budget
@@ -16,6 +16,7 @@ from qarena.qcb.simulate.steps import Step, lower
 
 SEARCHED_INPUTS = 16
 """How many inputs are tried one by one, to name one on which a wrong circuit fails."""
+SEARCHED_AMPLITUDES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +43,12 @@ class Isometry:
         return State(self._image).identity()
 
     def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
-        if num_qubits != self.width:
-            raise Failure(
-                "wrong_circuit", f"the circuit has {num_qubits} qubits; declare exactly {self.width}"
-            )
+        require_width(num_qubits, self.width)
         refuse_measurements(ops)
         steps = lower(ops, budget)
         if _agree(dense.evolve(steps, self.width, budget, self._probe.copy()), self._image):
             return Verdict(1.0, None)
-        for index in self.inputs[:SEARCHED_INPUTS]:
+        for index in self.inputs[: min(SEARCHED_INPUTS, SEARCHED_AMPLITUDES >> self.width)]:
             start = (np.arange(1 << self.width) == index).astype(complex)
             got, wanted = (
                 dense.evolve(each, self.width, Budget(), start.copy()) for each in (steps, self.model)

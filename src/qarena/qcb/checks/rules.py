@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from qarena.qasm.gates import base_form
 from qarena.qasm.program import NOT_GATES, Op
 from qarena.qcb.scores import Failure, Verdict
-from qarena.qcb.simulate.budget import Budget
+from qarena.qcb.simulate.budget import Budget, TooCostly
 
 
 class Goal(Protocol):
@@ -45,7 +47,9 @@ class Rules:
         if self.length is not None:
             yield f"Use at most {self.length} gates."
         if self.gates:
-            open_controls = ", in which a control may be a `negctrl`" * self._takes_open_controls
+            open_controls = (
+                ", in which a control may be open, as in `negctrl @ cx`" * self._takes_open_controls
+            )
             yield f"Use only the gates {', '.join(self.gates)}{open_controls}."
         if self.coupling:
             pairs = ", ".join(f"{first}-{second}" for first, second in self.coupling)
@@ -53,7 +57,10 @@ class Rules:
         for limit, what, _ in self._budgets():
             yield f"Use at most {limit} {what}."
         if self.depth is not None:
-            yield "Each two-qubit gate goes in the first layer after those of the earlier ones on its qubits."
+            yield (
+                "Layers are counted so: a two-qubit gate lies in the first layer after those of the earlier "
+                "ones on its qubits, and one-qubit gates are free."
+            )
 
     @property
     def _takes_open_controls(self) -> bool:
@@ -81,11 +88,11 @@ class Rules:
             if self.coupling and len(op.qubits) == 2 and tuple(sorted(op.qubits)) not in self.coupling:
                 raise Failure("forbidden_gate", f"qubits {op.qubits[0]} and {op.qubits[1]} are not coupled")
 
-    def check_budgets(self, gates: Sequence[Op]) -> None:
-        """Raise `Failure` for a right circuit that is too large."""
+    def check_budgets(self, gates: Sequence[Op], subject: str) -> None:
+        """Raise `Failure`, with a message that starts with `subject`, for a circuit that is too large."""
         for limit, what, count in self._budgets():
             if (used := count(gates)) > limit:
-                raise Failure("over_budget", f"the circuit is right, but uses {used} {what}, not {limit}")
+                raise Failure("over_budget", f"{subject} uses {used} {what}, not {limit}")
 
     def _name(self, op: Op) -> str:
         if not isinstance(op.power, int):
@@ -114,10 +121,14 @@ class Constrained:
     def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
         gates = [op for op in ops if op.gate or op.name not in (*NOT_GATES, "gphase") or op.controls]
         self.rules.check_gates(num_qubits, gates)
-        verdict = self.goal.verdict(num_qubits, ops, budget)
+        budget.spend(20 * sum(map(_repeats, gates)) * len(self.rules.original))
+        try:
+            verdict = self.goal.verdict(num_qubits, ops, budget)
+        except TooCostly:
+            self.rules.check_budgets(gates, "the circuit")
+            raise
         if verdict.failure is None:
-            budget.spend(500 * len(gates) * len(self.rules.original))
-            self.rules.check_budgets(gates)
+            self.rules.check_budgets(gates, "the circuit is right, but")
         return verdict
 
 
@@ -142,12 +153,13 @@ def edit_distance(first: Sequence[object], second: Sequence[object]) -> int:
     >>> edit_distance("kitten", "sitting")
     3
     """
-    row = list(range(len(second) + 1))
+    numbers: dict[object, int] = {}
+    columns = np.array([numbers.setdefault(each, len(numbers)) for each in second], dtype=int)
+    row = places = np.arange(len(second) + 1)
     for place, ours in enumerate(first, 1):
-        above, row = row, [place]
-        for column, theirs in enumerate(second):
-            row.append(min(above[column] + (ours != theirs), above[column + 1] + 1, row[-1] + 1))
-    return row[-1]
+        direct = np.append(place, np.minimum(row[:-1] + (columns != numbers.get(ours, -1)), row[1:] + 1))
+        row = np.minimum.accumulate(direct - places) + places  # with insertions
+    return int(row[-1])
 
 
 def _repeats(op: Op) -> int:

@@ -15,6 +15,7 @@ from qarena.qcb.simulate.steps import H, Step, fuse, lower
 TOLERANCE = 2e-3
 """On each amplitude, relative to its size. It lets angles be written to four decimals."""
 MAX_LISTED_WIDTH = 16
+MAX_TABLE_BITS = 2**32
 PROBES = 4096
 
 
@@ -62,24 +63,31 @@ class Unitary:
 
     def _as_logic(self, steps: Sequence[Step], num_qubits: int, budget: Budget) -> bool:
         """Prove it right or wrong, or return False if the circuit is not reversible logic."""
-        diagrams = logic.Diagrams()
-        inputs = [diagrams.variable(wire) for wire in range(self.width)]
-        zero = inputs[0] & False
-        ancillas = [zero] * (num_qubits - self.width)
-        budget.spend(3_000 * sum(1 + len(step.controls) for step in steps))
+        operations = sum(1 + len(step.controls) for step in steps)
+        budget.spend(3_000 * operations)
         try:
-            evolved = logic.evolve(steps, inputs + ancillas)
-            if evolved is None:
-                return False
-            outputs, negated, promised = self.action(inputs)
-            for wire, (got, wanted) in enumerate(zip(evolved[0], [*outputs, *ancillas], strict=True)):
-                if (witness := ((got ^ wanted) & promised).witness()) is not None:
-                    fault = "is wrong" if wire < self.width else "is an ancilla, and is not restored to 0"
-                    raise self._wrong(witness, f"qubit {wire} {fault}")
-            extra = evolved[1] ^ negated
-            plain, flipped = (~extra & promised).witness(), (extra & promised).witness()
+            return self._with_functions(logic.Diagrams(), steps, num_qubits)
         except logic.TooLarge:
+            if self.width > logic.MAX_TABLE_WIDTH or num_qubits << self.width > MAX_TABLE_BITS:
+                return False
+        budget.spend((operations << self.width) / 20)
+        return self._with_functions(logic.Tables(self.width), steps, num_qubits)
+
+    def _with_functions(
+        self, functions: logic.Diagrams | logic.Tables, steps: Sequence[Step], num_qubits: int
+    ) -> bool:
+        inputs = [functions.variable(wire) for wire in range(self.width)]
+        ancillas = [inputs[0] & False] * (num_qubits - self.width)
+        evolved = logic.evolve(steps, inputs + ancillas)
+        if evolved is None:
             return False
+        outputs, negated, promised = self.action(inputs)
+        for wire, (got, wanted) in enumerate(zip(evolved[0], [*outputs, *ancillas], strict=True)):
+            if (witness := ((got ^ wanted) & promised).witness()) is not None:
+                fault = "is wrong" if wire < self.width else "is an ancilla, and is not restored to 0"
+                raise self._wrong(witness, f"qubit {wire} {fault}")
+        extra = evolved[1] ^ negated
+        plain, flipped = (~extra & promised).witness(), (extra & promised).witness()
         if plain is not None and flipped is not None:
             raise self._wrong_phase(flipped, plain)
         return True
@@ -119,6 +127,12 @@ class Unitary:
     def _ket(self, index: int) -> str:
         bits = f"|{index:0{self.width}b}>"
         return bits.translate(str.maketrans("01", "+-")) if self.between_hadamards else bits
+
+
+def require_width(num_qubits: int, width: int) -> None:
+    """Raise `Failure` unless the circuit has exactly so many qubits."""
+    if num_qubits != width:
+        raise Failure("wrong_circuit", f"the circuit has {num_qubits} qubits; declare exactly {width}")
 
 
 def refuse_measurements(ops: Sequence[Op]) -> None:

@@ -1,4 +1,4 @@
-"""Reversible logic on all inputs at once, as binary decision diagrams."""
+"""Reversible logic on all inputs at once, as binary decision diagrams or as truth tables."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,6 +6,7 @@ from functools import lru_cache
 from qarena.qcb.simulate.steps import IDENTITY, H, Matrix, Step, X, Z, multiply, rounded
 
 MAX_OPERATIONS = 300_000
+MAX_TABLE_WIDTH = 23
 _NO_VARIABLE = 1 << 30
 
 
@@ -15,6 +16,8 @@ class TooLarge(Exception):
 
 class Diagrams:
     """Boolean functions, numbered so that equal functions get the same number; 0 and 1 are the constants."""
+
+    TRUE = 1
 
     def __init__(self) -> None:
         self.nodes = [(_NO_VARIABLE, 0, 0), (_NO_VARIABLE, 1, 1)]
@@ -46,6 +49,14 @@ class Diagrams:
             self._results[key] = self._node(top, low, self.combine(conjunction, left_high, right_high))
         return self._results[key]
 
+    def witness(self, number: int) -> int | None:
+        """An input on which the function is true."""
+        found = 0
+        while number > 1:
+            variable, low, high = self.nodes[number]
+            number, found = (low, found) if low else (high, found | 1 << variable)
+        return found if number else None
+
     def _node(self, variable: int, low: int, high: int) -> int:
         if low == high:
             return low
@@ -55,12 +66,35 @@ class Diagrams:
         return number
 
 
+class Tables:
+    """Boolean functions as integers, whose bit x is the value on the input x. No formula makes them grow."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self.TRUE = (1 << (1 << width)) - 1
+
+    def variable(self, index: int) -> "Bit":
+        run = 1 << index
+        table = (1 << run) - 1 << run
+        for doubling in range(index + 1, self._width):
+            table |= table << (1 << doubling)
+        return Bit(self, table)
+
+    def combine(self, conjunction: bool, left: int, right: int) -> int:
+        """AND if `conjunction`, else XOR."""
+        return left & right if conjunction else left ^ right
+
+    def witness(self, number: int) -> int | None:
+        """An input on which the function is true."""
+        return number.bit_length() - 1 if number else None
+
+
 class Bit:
     """A Boolean function of the input, with the operators of an array of booleans."""
 
     __slots__ = ("diagrams", "number")
 
-    def __init__(self, diagrams: Diagrams, number: int) -> None:
+    def __init__(self, diagrams: Diagrams | Tables, number: int) -> None:
         self.diagrams, self.number = diagrams, number
 
     def __and__(self, other: "Bit | bool") -> "Bit":
@@ -75,16 +109,12 @@ class Bit:
     __rand__, __rxor__ = __and__, __xor__
 
     def _combine(self, conjunction: bool, other: "Bit | bool") -> "Bit":
-        number = other.number if isinstance(other, Bit) else int(other)
+        number = other.number if isinstance(other, Bit) else self.diagrams.TRUE if other else 0
         return Bit(self.diagrams, self.diagrams.combine(conjunction, self.number, number))
 
     def witness(self) -> int | None:
         """An input on which the function is true."""
-        number, found = self.number, 0
-        while number > 1:
-            variable, low, high = self.diagrams.nodes[number]
-            number, found = (low, found) if low else (high, found | 1 << variable)
-        return found if number else None
+        return self.diagrams.witness(self.number)
 
 
 def evolve(steps: Sequence[Step], bits: Sequence[Bit]) -> tuple[list[Bit], Bit] | None:
@@ -105,7 +135,7 @@ def evolve(steps: Sequence[Step], bits: Sequence[Bit]) -> tuple[list[Bit], Bit] 
                 continue
             # X and Z with controls are symmetric in their wires, but for the basis that each is read in.
             flipped = []
-            active = Bit(sign.diagrams, 1)
+            active = Bit(sign.diagrams, sign.diagrams.TRUE)
             for wire, value in (*controls, (target, 1)):
                 if held[wire] != (wire == target and letter == "x"):
                     flipped.append((wire, value))

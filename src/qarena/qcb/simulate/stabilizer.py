@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from qarena.qcb.simulate.product import Sampler
 from qarena.qcb.simulate.steps import IDENTITY, H, Matrix, S, Step, X, Z, multiply, rounded
 
 MAX_COINS = 3
+
+
+class Tableau(NamedTuple):
+    """Bit g of x[w], of z[w] and of signs belongs to operator g (Aaronson and Gottesman, 2004)."""
+
+    x: list[int]
+    z: list[int]
+    signs: int
 
 
 def sampler(steps: Sequence[Step], width: int) -> Sampler | None:
@@ -91,10 +100,9 @@ def _word(entries: Matrix, controls: int) -> str | None:
     return _words()[controls].get(rounded(entries, keep_phase=controls == 1)) if controls < 2 else None
 
 
-def _outcome_space(steps: Sequence[Step], width: int) -> tuple[np.ndarray, np.ndarray] | None:
-    """One outcome, and a basis of the differences between outcomes."""
-    # Bit g of x[w], of z[w] and of signs belongs to generator g (Aaronson and Gottesman, 2004).
-    x, z, signs = [0] * width, [1 << wire for wire in range(width)], 0
+def conjugated(steps: Sequence[Step], x: Sequence[int], z: Sequence[int]) -> Tableau | None:
+    """The Pauli operators with these columns and the sign +, after the steps. None if one is not Clifford."""
+    x, z, signs = list(x), list(z), 0
     for entries, target, controls in steps:
         word = _word(entries, len(controls))
         if word is None:
@@ -111,7 +119,14 @@ def _outcome_space(steps: Sequence[Step], width: int) -> tuple[np.ndarray, np.nd
             else:
                 signs ^= x[wire] & z[wire]
                 x[wire], z[wire] = (z[wire], x[wire]) if letter == "h" else (x[wire], z[wire] ^ x[wire])
-    offset, basis = _solve(_transpose(x), _transpose(z), signs)
+    return Tableau(x, z, signs)
+
+
+def _outcome_space(steps: Sequence[Step], width: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """One outcome, and a basis of the differences between outcomes."""
+    if (found := conjugated(steps, [0] * width, [1 << wire for wire in range(width)])) is None:
+        return None
+    offset, basis = _solve(_transpose(found.x), _transpose(found.z), found.signs)
     rows = np.array(
         [[row >> wire & 1 for wire in range(width)] for row in (offset, *basis)], dtype=np.float32
     )

@@ -19,7 +19,13 @@ Equation = tuple[int, int]
 
 
 def unknown_count(key: Key) -> Item:
-    bits, constraints, slack = {1: (5, 2, 2.0), 2: (8, 3, 1.25), 3: (12, 6, 1.0)}[key.n]
+    bits, constraints, slack = {
+        1: (5, 2, 2.0),
+        2: (8, 3, 1.25),
+        3: (12, 6, 1.0),
+        4: (14, 7, 1.0),
+        5: (15, 8, 1.0),
+    }[key.n]
     rng = key.random()
     fewest, probability = rng.randint(1, key.n), rng.choice((0.9, 0.95, 0.98))
     equations, prepare = _subspace(rng, bits, constraints)
@@ -45,7 +51,8 @@ def unknown_count(key: Key) -> Item:
         + "\n".join(f"{xor_of(mask)} = {value}" for mask, value in equations)
         + f"\nThe number of solutions is unknown, but at least {fewest}. Other strings may be marked too. "
         "Build one circuit that starts from all zeros and, for every such oracle, leaves a solution on "
-        f"those {bits} qubits with a probability of at least {probability}."
+        f"those {bits} qubits with a probability of at least {probability}. Any gates may be used, and "
+        "the other qubits may be left in any state."
     )
     rules = Rules(bits + 3, queries=allowance(2 * len(phases), slack))
     goal = Amplification(bits, markings, probability)

@@ -12,7 +12,7 @@ from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.steps import Step, lower
 
-LEVELS = (1, 2, 3)
+LEVELS = (1, 2, 3, 4, 5)
 ITEMS_PER_LEVEL = 100
 """In a generated set. Any other index makes an item too."""
 

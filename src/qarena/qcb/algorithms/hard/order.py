@@ -11,7 +11,14 @@ from qarena.qcb.item import Item, Key
 
 
 def order_finding(key: Key) -> Item:
-    moduli, counting = {1: (range(7, 16, 2), 2), 2: (range(17, 32, 2), 3), 3: (range(35, 64, 2), 4)}[key.n]
+    moduli = {
+        1: range(7, 16, 2),
+        2: range(17, 32, 2),
+        3: range(35, 64, 2),
+        4: range(65, 128, 2),
+        5: range(129, 256, 2),
+    }[key.n]
+    counting = key.n + 1
     rng = key.random()
     modulus, base = rng.choice(
         [(n, a) for n in moduli for a in range(2, n) if math.gcd(a, n) == 1 != a * a % n]
@@ -29,8 +36,8 @@ def order_finding(key: Key) -> Item:
         f"counting register is on the qubits {', '.join(map(str, exponent))} and the work register on the "
         f"qubits {', '.join(map(str, work))}, each with its lowest bit first. For every y below {modulus}, "
         f"the circuit must map |0>|y> to the sum over j and k, from 0 to {size - 1}, of exp(-2 pi i j k / "
-        f"{size}) / {size} |k>|{base}^j y mod {modulus}>. Any gates may be used, with any number of "
-        "controls."
+        f"{size}) / {size} |k>|{base}^j y mod {modulus}>. It may do anything for a larger y. Any "
+        "gates may be used, with any number of controls."
     )
     inputs = [sum(1 << work[place] for place in ones(y)) for y in range(modulus)]
     return constrained_item(key, problem, reference, Isometry(width, inputs, steps(reference)), Rules(width))

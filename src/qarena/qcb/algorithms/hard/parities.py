@@ -24,7 +24,14 @@ _EIGHTHS = {1: ("t",), 2: ("s",), 3: ("s", "t"), 5: ("sdg", "tdg"), 6: ("sdg",),
 
 
 def linear_map(key: Key) -> Item:
-    qubits, links, planted, slack = {1: (5, 6, 6, 2.5), 2: (7, 9, 14, 1.3), 3: (10, 14, 36, 1.0)}[key.n]
+    levels = {
+        1: (5, 6, 6, 2.5),
+        2: (7, 9, 14, 1.3),
+        3: (10, 14, 36, 1.0),
+        4: (20, 32, 120, 1.0),
+        5: (40, 80, 480, 1.0),
+    }
+    qubits, links, planted, slack = levels[key.n]
     rng = key.random()
     coupling = connected_graph(rng, qubits, links)
     walk = _walk(rng, qubits, coupling, planted)
@@ -33,8 +40,8 @@ def linear_map(key: Key) -> Item:
         rows[gate.qubits[1]] = mask
     problem = (
         f"Qubit k starts in the basis state xk. Build a circuit that leaves the {qubits} qubits as follows, "
-        "for "
-        "every x, where ^ is XOR:\n" + "\n".join(f"qubit {k}: {xor_of(row)}" for k, row in enumerate(rows))
+        "for every x, where ^ is XOR:\n"
+        + "\n".join(f"qubit {k}: {xor_of(row)}" for k, row in enumerate(rows))
     )
     goal = Unitary(
         qubits, lambda bits: Action([parity(bits[k] for k in ones(row)) for row in rows]), repr(rows)
@@ -48,6 +55,8 @@ def phase_polynomial(key: Key) -> Item:
         1: (4, 4, 4, 3, 2.5),
         2: (6, 8, 9, 6, 1.3),
         3: (9, 13, 24, 11, 1.0),
+        4: (14, 22, 64, 26, 1.0),
+        5: (20, 40, 200, 70, 1.0),
     }[key.n]
     rng = key.random()
     coupling = connected_graph(rng, qubits, links)

@@ -10,13 +10,17 @@ import numpy as np
 from qarena.qasm.program import Op
 from qarena.qcb.algorithms.boolean import all_of, parity, spells
 from qarena.qcb.algorithms.hard.drawing import allowance, connected_graph, constrained_item, family, lines, op
-from qarena.qcb.algorithms.hard.reversible import conjunction, decision_tree, width_of
+from qarena.qcb.algorithms.hard.reversible import (
+    coefficients,
+    conjunction,
+    decision_tree,
+    polynomial,
+    width_of,
+)
 from qarena.qcb.algorithms.writing import program
 from qarena.qcb.checks.rules import Rules, count_on
 from qarena.qcb.checks.unitary import Action, Unitary
 from qarena.qcb.item import Item, Key
-from qarena.qcb.scores import Failure
-from qarena.qcb.simulate.budget import Budget
 
 GATES = ("x", "cx", "ccx")
 
@@ -26,25 +30,43 @@ Clause = list[tuple[int, bool]]
 
 
 def sat(key: Key) -> Item:
-    variables, most_solutions, slack = {1: (4, 5, 3.0), 2: (8, 8, 1.5), 3: (15, 10, 1.1)}[key.n]
-    rng, bits = key.random(), _every_input(variables)
-    clauses: list[Clause] = []
-    table = np.ones(1 << variables, dtype=bool)
-    while table.sum() > most_solutions:
-        clause = [(variable, rng.random() < 0.5) for variable in sorted(rng.sample(range(variables), 3))]
-        if 3 <= (narrowed := table & _satisfied([clause], bits)).sum() < table.sum():
-            clauses, table = [*clauses, clause], narrowed
+    levels = {1: (4, 5, 3.0), 2: (8, 8, 1.5), 3: (15, 10, 1.1), 4: (22, 10, 1.0), 5: (40, 10, 1.0)}
+    variables, most_solutions, slack = levels[key.n]
+    rng = key.random()
+
+    def drawn() -> Clause:
+        return [(variable, rng.random() < 0.5) for variable in sorted(rng.sample(range(variables), 3))]
+
+    solutions = np.arange(0)
+    while len(solutions) < 3:
+        # Until it has some 3.7 clauses a variable, a large formula has too many solutions to list.
+        clauses = [drawn() for _ in range(int(3.7 * variables) if variables > 22 else 0)]
+        solutions = _solutions(clauses, variables)
+    while len(solutions) > most_solutions:
+        holds = _holds(clause := drawn(), solutions)
+        if 3 <= holds.sum() < len(solutions):
+            clauses, solutions = [*clauses, clause], solutions[holds]
     rng.shuffle(clauses)
     formula = "\n".join(
         " | ".join("!" * (not value) + f"x{name}" for name, value in each) for each in clauses
     )
     meaning = f"every one of these clauses holds, where | is OR and ! is NOT:\n{formula}"
-    return _oracle(key, variables, meaning, partial(_satisfied, clauses), decision_tree(table), slack)
+    reference = decision_tree(solutions.tolist(), variables)
+    return _oracle(key, variables, meaning, partial(_listed, solutions), reference, slack)
 
 
 def colouring(key: Key) -> Item:
-    nodes, count, ancillas, slack = {1: (5, 5, 8, 1.5), 2: (6, 9, 9, 1.2), 3: (8, 14, 8, 1.0)}[key.n]
-    edges = connected_graph(key.random(), nodes, count)
+    levels = {
+        1: (5, 5, 8, 1.5),
+        2: (6, 9, 9, 1.2),
+        3: (8, 14, 8, 1.0),
+        4: (11, 20, 9, 1.0),
+        5: (11, 30, 11, 1.0),
+    }
+    nodes, count, ancillas, slack = levels[key.n]
+    rng = key.random()
+    while not _is_colourable(edges := connected_graph(rng, nodes, count), nodes):
+        pass
 
     def is_proper(bits: Sequence[Any]) -> Any:
         return all_of(~all_of(~(bits[2 * a + k] ^ bits[2 * b + k]) for k in (0, 1)) for a, b in edges)
@@ -64,24 +86,29 @@ def colouring(key: Key) -> Item:
 
 
 def arithmetic(key: Key) -> Item:
-    bits, slack = {1: (4, 2.0), 2: (6, 1.25), 3: (9, 1.0)}[key.n]
+    bits, slack = {1: (4, 4.0), 2: (6, 2.0), 3: (8, 1.25), 4: (10, 1.0), 5: (12, 1.0)}[key.n]
     meaning, table = _residues(key.random(), bits)
-    return _oracle(key, bits, meaning, partial(_listed, table), decision_tree(table), slack)
+    reference = polynomial(coefficients(table), bits)
+    return _oracle(key, bits, meaning, partial(_listed, np.flatnonzero(table)), reference, slack)
 
 
 def debugging(key: Key) -> Item:
-    bits, bugs = {1: (4, 1), 2: (5, 2), 3: (7, 5)}[key.n]
+    bits, bugs = {1: (4, 1), 2: (5, 2), 3: (7, 3), 4: (9, 5), 5: (11, 8)}[key.n]
     rng = key.random()
-    meaning, table = _residues(rng, bits)
-    goal, right = _goal(bits, partial(_listed, table), meaning), decision_tree(table)
-    width = max(width_of(right), bits + 2)
-    wrong = right
-    while _passes(goal, width, wrong):
-        wrong = list(right)
-        for place in rng.sample(range(len(right)), bugs):
-            qubits = list(right[place].qubits)
-            qubits[rng.randrange(len(qubits))] = rng.choice([q for q in range(width) if q not in qubits])
-            wrong[place] = op(right[place].name, *qubits)
+    monomials = range(1, 1 << (bits + 1) // 2)
+    changeable: list[list[int]] = []
+    while len(changeable) < bugs:
+        meaning, table = _residues(rng, bits)
+        rows = [rng.sample(row, len(row)) for row in coefficients(table)]
+        changeable = [row for row in rows if any(row) and not set(monomials) <= set(row)]
+    right = polynomial(rows, bits)
+    # A bug is in a gate and in the one that undoes it, so that no asymmetry gives it away.
+    for row in rng.sample(changeable, bugs):
+        place = row.index(rng.choice([monomial for monomial in row if monomial]))
+        row[place] = rng.choice([monomial for monomial in monomials if monomial not in row])
+    wrong, width = polynomial(rows, bits), width_of(right)
+    bugs = sum(first != second for first, second in zip(right, wrong, strict=True))
+    goal = _goal(bits, partial(_listed, np.flatnonzero(table)), meaning)
     problem = (
         f"The program below should {_contract(bits, meaning)}\n\nIt was right until one operand was changed "
         f"in {'one gate' if bugs == 1 else f'each of {bugs} gates'}. Mend it, and give it "
@@ -110,23 +137,32 @@ def _goal(bits: int, predicate: Predicate, label: str) -> Unitary:
     return Unitary(bits + 1, lambda wires: Action([*wires[:-1], wires[-1] ^ predicate(wires[:-1])]), label)
 
 
-def _passes(goal: Unitary, width: int, gates: list[Op]) -> bool:
-    try:
-        return goal.verdict(width, gates, Budget()).failure is None
-    except Failure:
-        return False
+def _is_colourable(edges: Sequence[tuple[int, int]], nodes: int, colours: tuple[int, ...] = ()) -> bool:
+    """With four colours, given those of the first nodes."""
+    taken = {colours[low] for low, high in edges if high == len(colours)}
+    return len(colours) == nodes or any(
+        _is_colourable(edges, nodes, (*colours, colour)) for colour in range(4) if colour not in taken
+    )
 
 
-def _every_input(bits: int) -> list[np.ndarray]:
-    return [np.arange(1 << bits) >> place & 1 == 1 for place in range(bits)]
+def _holds(clause: Clause, inputs: np.ndarray) -> np.ndarray:
+    mask = sum(1 << variable for variable, _ in clause)
+    return inputs & mask != sum((not value) << variable for variable, value in clause)
 
 
-def _satisfied(clauses: Sequence[Clause], bits: Sequence[Any]) -> Any:
-    return all_of(~all_of(bits[variable] ^ value for variable, value in clause) for clause in clauses)
+def _solutions(clauses: Sequence[Clause], variables: int) -> np.ndarray:
+    """Every setting of the first variables that breaks no clause, for ever more of them."""
+    found = np.zeros(1, dtype=np.int64)
+    for variable in range(variables):
+        found = np.concatenate([found, found | 1 << variable])
+        for clause in clauses:
+            if clause[-1][0] == variable:
+                found = found[_holds(clause, found)]
+    return found
 
 
-def _listed(table: np.ndarray, bits: Sequence[Any]) -> Any:
-    return parity(spells(bits, int(value)) for value in np.flatnonzero(table))
+def _listed(ones: np.ndarray, bits: Sequence[Any]) -> Any:
+    return parity(spells(bits, int(value)) for value in ones)
 
 
 def _residues(rng: Random, bits: int) -> tuple[str, np.ndarray]:

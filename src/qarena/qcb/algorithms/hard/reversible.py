@@ -13,36 +13,56 @@ Test = Callable[[int], list[Op]]
 """Gates that XOR a condition into the given qubit, and leave every other as it was."""
 
 
-def decision_tree(table: np.ndarray) -> list[Op]:
-    """XOR `table[x]` into the qubit after x. An inner node costs two Toffolis, and a level an ancilla."""
-    bits = len(table).bit_length() - 1
+def decision_tree(solutions: Sequence[int], bits: int) -> list[Op]:
+    """Flip the qubit after x if x is a solution. A node costs two Toffolis, and a level an ancilla."""
 
-    def branch(table: np.ndarray, variables: list[int], control: int | None, ancilla: int) -> list[Op]:
-        controls = [] if control is None else [control]
-        if not table.any():
-            return []
-        if table.all():
-            return [_flip(controls, bits)]
-        halves = [(table.take(0, axis), table.take(1, axis)) for axis in range(table.ndim)]
-        axis = max(
-            range(table.ndim), key=lambda axis: abs(int(halves[axis][0].sum() - halves[axis][1].sum()))
-        )
-        (low, high), variable = halves[axis], variables[axis]
-        rest, negate = [each for each in variables if each != variable], op("x", variable)
-        if np.array_equal(low, ~high) and (low.all() or high.all()):
-            return [_flip([*controls, variable], bits), *[_flip(controls, bits)] * bool(low.all())]
-        if control is None:
-            return [
-                *branch(high, rest, variable, ancilla),
-                negate,
-                *branch(low, rest, variable, ancilla),
-                negate,
-            ]
+    def branch(solutions: Sequence[int], variables: list[int], control: int, ancilla: int) -> list[Op]:
+        if len(solutions) in (0, 1 << len(variables)):
+            return [op("cx", control, bits)] * bool(solutions)
+        variable, rest, low, high = _split(solutions, variables)
         both, other = op("ccx", control, variable, ancilla), op("cx", control, ancilla)
         taken, skipped = (branch(half, rest, ancilla, ancilla + 1) for half in (high, low))
         return [both, *taken, *([other, *skipped, other] if skipped else []), both]
 
-    return branch(table.reshape((2,) * bits), list(reversed(range(bits))), None, bits + 1)
+    variable, rest, low, high = _split(solutions, list(range(bits)))
+    taken, skipped = (branch(half, rest, variable, bits + 1) for half in (high, low))
+    return [*taken, op("x", variable), *skipped, op("x", variable)]
+
+
+def coefficients(table: np.ndarray) -> list[list[int]]:
+    """The function as a polynomial over GF(2): for each monomial of the upper bits, those of the lower half.
+
+    >>> coefficients(np.array([0, 1, 1, 1]))  # x0 OR x1 = x0 ^ x1 (1 ^ x0)
+    [[1], [0, 1]]
+    """
+    bits = len(table).bit_length() - 1
+    cube = table.reshape((2,) * bits)
+    for axis in range(bits):
+        cube = np.bitwise_xor.accumulate(cube, axis)
+    return [np.flatnonzero(row).tolist() for row in cube.reshape(1 << bits // 2, -1)]
+
+
+def polynomial(rows: Sequence[Sequence[int]], bits: int) -> list[Op]:
+    """XOR such a polynomial into the qubit after x, with about 5 sqrt(2^bits) Toffolis.
+
+    Every monomial of either half gets a qubit, after which a row costs one Toffoli.
+    """
+    target, total, lower = bits, bits + 1, (bits + 1) // 2
+    wires = {1 << place: place for place in range(bits)}
+    products = []
+    for mask in [*range(1, 1 << lower), *(row << lower for row in range(1, len(rows)))]:
+        if mask not in wires:
+            wires[mask] = len(wires) + 2
+            products.append(op("ccx", wires[mask & -mask], wires[mask & mask - 1], wires[mask]))
+
+    def added(row: Sequence[int], qubit: int) -> list[Op]:
+        return [op("cx", wires[mask], qubit) if mask else op("x", qubit) for mask in row]
+
+    gates = added(rows[0], target)
+    for upper, row in enumerate(rows):
+        if upper and row:
+            gates += [*added(row, total), op("ccx", wires[upper << lower], total, target), *added(row, total)]
+    return [*products, *gates, *reversed(products)]
 
 
 def conjunction(tests: Sequence[Test], target: int, ancillas: Sequence[int]) -> list[Op]:
@@ -70,6 +90,13 @@ def conjunction(tests: Sequence[Test], target: int, ancillas: Sequence[int]) -> 
 def width_of(gates: Sequence[Op]) -> int:
     """The qubits up to the highest that is used."""
     return 1 + max(qubit for gate in gates for qubit in gate.qubits)
+
+
+def _split(solutions: Sequence[int], variables: list[int]) -> tuple[int, list[int], list[int], list[int]]:
+    """The variable that parts the solutions least evenly, the others, and where it is 0 and where 1."""
+    variable = max(variables, key=lambda each: abs(sum(2 * (x >> each & 1) - 1 for x in solutions)))
+    low, high = ([x for x in solutions if x >> variable & 1 == value] for value in (0, 1))
+    return variable, [each for each in variables if each != variable], low, high
 
 
 def _flip(controls: Sequence[int], target: int) -> Op:
