@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -49,3 +51,14 @@ def test_the_example_of_a_growth_episode():
     names = {}
     exec(example("growth-environment.md", "import gymnasium as gym"), names)
     assert names["info"]["success"]
+
+
+def test_the_example_of_the_reward():
+    names = {}
+    exec(example("hard-tier.md", "import qarena"), names)
+    assert names["rewards"] == [1, 1, 1, 1]
+
+
+def test_the_result_tables_are_those_of_the_published_files():
+    run = subprocess.run([sys.executable, ROOT / "docs/tables/write.py", "--check"], capture_output=True)
+    assert (run.returncode, run.stderr) == (0, b"")

@@ -18,7 +18,18 @@ RANKING_TABLES = [
 CIRCUIT_TABLES = ["classifier", "baselines", "pruned", "pareto", "shortest", "quoted"]
 PAPER_TABLES = ["claims", "paper_winners", "paper_noise", "paper_runtime"]
 CURVES, CIRCUITS = (f"{RESULTS}/tables/{name}.parquet" for name in ("curves", "circuits"))
-SEARCH_FIGURES = ["overall", "profile", "learning", "anytime", "ranking", "pairwise", "gates", "error", "sizes", "pareto"]
+SEARCH_FIGURES = [
+    "overall",
+    "profile",
+    "learning",
+    "anytime",
+    "ranking",
+    "pairwise",
+    "gates",
+    "error",
+    "sizes",
+    "pareto",
+]
 SEARCH_TABLES = expand(
     f"{RESULTS}/tables/{{name}}.parquet", name=[*RUN_TABLES, *RANKING_TABLES, *CIRCUIT_TABLES, *PAPER_TABLES]
 )

@@ -134,7 +134,9 @@ def baseline_slice(wildcards):
     """One run of the task for each noise and seed, less what concerns an agent."""
     noises = [noise for task, noise in settings.conditions if task == wildcards.task]
     runs = [
-        settings.run(wildcards.task, noise, "random", seed) for noise in noises for seed in settings.seeds_of(wildcards.task, noise)
+        settings.run(wildcards.task, noise, "random", seed)
+        for noise in noises
+        for seed in settings.seeds_of(wildcards.task, noise)
     ]
     contents = files_of(settings.task(wildcards.task))
     return {
@@ -146,7 +148,9 @@ def baseline_slice(wildcards):
 
 def searched_tasks():
     """With `allow_missing`, a task that has no finished run may be the reason, so nothing is built for it."""
-    finished = {Path(file).parts[-5] for file in summaries(None)} | {run[0] for run in settings.published_runs}
+    finished = {Path(file).parts[-5] for file in summaries(None)} | {
+        run[0] for run in settings.published_runs
+    }
     return [task for task in settings.tasks if task in finished]
 
 

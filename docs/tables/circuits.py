@@ -1,0 +1,93 @@
+"""The shortest circuits, and the growth policy."""
+
+import pandas as pd
+from cells import Rows, listed, published, with_interval
+
+from qarena.analysis.search.quoted import FEWEST_CX
+
+MOLECULES = {
+    "lih12": "LiH at 3.0 Å",
+    "h6": "H6 at 1.5 Å",
+    "beh2-14": "BeH2 at 1.316 Å",
+    "beh2-14-stretched": "BeH2 at 2.0 Å",
+    "h2o14": "H2O",
+    "n2-16": "N2, frozen core",
+    "n2-20": "N2",
+}
+BASELINES = {"hardware-efficient": "Hardware-efficient", "uccsd": "UCCSD", "adapt-vqe": "ADAPT-VQE"}
+
+
+def records() -> Rows:
+    searches = published("growth")
+    for task, molecule in MOLECULES.items():
+        own = searches[searches["task"] == task]
+        best = own.sort_values(["cx", "gates"]).iloc[0]
+        yield {
+            "Molecule": f"[{molecule}](results/published/fewest-cx/{task}.qasm)",
+            "Qubits": best["qubits"],
+            "Our fewest CX": best["cx"],
+            "Median of the seeds": f"{own['cx'].median():g}" if len(own) > 1 else "one seed",
+            "Fidelity": f"{best['fidelity']:.4f}",
+            "Best pruned baseline": _count(best["baseline_cx"]),
+            "Fewest published": "{} ({})".format(*FEWEST_CX[task]) if task in FEWEST_CX else "none found",
+        }
+
+
+def fewest_cx() -> Rows:
+    for task, own in published("growth").groupby("task", sort=False):
+        best = own.sort_values(["cx", "gates"]).iloc[0]
+        yield {
+            "Task": f"[`{task}`](../results/published/fewest-cx/{task}.qasm)",
+            "Qubits": best["qubits"],
+            "CPU seconds": best["seconds"],
+            "CX, by seed from 0": listed(own["cx"]),
+            "The shortest: error, mHa": f"{1e3 * best['error']:.3f}",
+            "Fidelity": f"{best['fidelity']:.4f}",
+            "S²": f"{best['spin_squared']:.4f}",
+            "The best baseline's CX": _count(best["baseline_cx"])
+            + (f", {best['baseline']}" if pd.notna(best["baseline"]) else ""),
+        }
+
+
+def shortest() -> Rows:
+    baselines = published("baselines").dropna(subset="gates").query("noise == 'none'")
+    for row in published("shortest").itertuples():
+        own = baselines[(baselines["task"] == row.task) & (baselines["seed"] == row.seed)]
+        own = own.sort_values(["success", "gates", "cx"], ascending=[False, True, True])
+        is_pruned = own["method"].str.endswith("pruning")
+        yield {
+            "Task": f"[`{row.task}`](../results/published/circuits/{row.task}.qasm)",
+            "Ours": f"{row.gates} / {row.cx}",
+            "Error": f"{row.error:.1e}" if row.error > 1e-9 else "0",
+            "Found by": row.method,
+            **{
+                heading: _first_size(own[own["method"].str.startswith(method) & ~is_pruned])
+                for method, heading in BASELINES.items()
+            },
+            "The shortest pruned baseline": _first_size(own[is_pruned]),
+            "Published (quoted)": row.published,
+        }
+
+
+def growth_policy() -> Rows:
+    return transfer_rows(published("growth_transfer"))
+
+
+def transfer_rows(transfer: pd.DataFrame) -> Rows:
+    for row in transfer.sort_values("size").itertuples():
+        yield {
+            "Agent": f"`{row.agent}`",
+            "Solved": f"{row.solved:.0%}",
+            "Problems compared": row.problems,
+            "CX, geometric mean": f"{row.size:.1f}",
+            "Against the best greedy rule": with_interval(row.ratio, row.low, row.high, ".3f") or "1",
+        }
+
+
+def _count(cx: float) -> str:
+    return "not run" if pd.isna(cx) else f"{cx:g}"
+
+
+def _first_size(circuits: pd.DataFrame) -> str:
+    sizes = (f"{row.gates:g} / {row.cx:g}" + ", misses" * (not row.success) for row in circuits.itertuples())
+    return next(sizes, "")
