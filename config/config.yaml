@@ -7,15 +7,16 @@ seeds: [0, 1]
 device: auto
 
 agents: [dqn, ddqn, dueling-dqn, dqn-per, dqn-rank, a2c, a3c, ppo, tppo, random, anneal]
-tasks: [ghz3, vqsd2, vqc3, h2]
+tasks: [vqc3, h2, beh2]
 noise:
   h2: [none, paper]
 steps:
   default: 20000
   ghz3: 8000
   vqsd2: 2000
-  vqc3: 2000
-  h2/paper: 8000
+  vqc3: 1000
+  h2/paper: 1000
+  beh2: 5000
 
 ranking:
   weights: [0.5, 0.2, 0.2, 0.1]
@@ -28,7 +29,7 @@ cluster:
 
 chemistry:
   experiments: [paper, h2]
-  seeds: [0, 1, 2, 3, 4]
+  seeds: [0]
 
 qcb:
   algorithms: [design, oracle, random]

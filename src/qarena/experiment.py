@@ -173,13 +173,21 @@ class Experiment(Settings):
     @cached_property
     def all_runs(self) -> list[RunKey]:
         agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
-        tasks = {agent: [t for t in self.tasks if self._serves(agent, t)] or self.tasks for agent in agents}
+        tasks = {agent: [task for task in self.tasks if self._serves(agent, task)] for agent in agents}
+        if not any(tasks.values()):  # they stay, to be refused with the reason
+            tasks = dict.fromkeys(agents, self.tasks)
         return [
             (task, noise, agent, seed)
             for task, noise in self.conditions
             for agent, seed in itertools.product(agents, self.seeds_of(task, noise))
             if task in tasks[agent]
         ]
+
+    @property
+    def idle_agents(self) -> list[str]:
+        """The controls that apply to none of the tasks."""
+        busy = {agent for _, _, agent, _ in self.all_runs}
+        return [agent for agent in self.agents if busy.isdisjoint(variants_of(agent, self.agent_settings))]
 
     def seeds_of(self, task: str, noise: str) -> list[int]:
         return self.seeds[: by_task(self.max_seeds, task, noise)]
@@ -193,7 +201,7 @@ class Experiment(Settings):
         return EnvironmentSettings.parse(dict(self.environment) | changes, where=f"environment_by_task.{key}")
 
     def _serves(self, agent: str, task: str) -> bool:
-        """A control is left out where it does not apply. If that is everywhere, it stays, to be refused."""
+        """A control is left out where it does not apply."""
         settings = self.task(task)
         match self.variants[agent].base:
             case "grow":

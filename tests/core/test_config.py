@@ -23,11 +23,11 @@ def test_a_resolved_config_gives_the_same_runs_again(config_of, name):
     )
 
 
-def test_the_default_gives_every_agent_the_same_budget_on_the_papers_small_tasks(config_of):
+def test_the_default_gives_every_agent_the_same_budget(config_of):
     experiment = Experiment.parse(config_of())
     assert experiment.agents == [agent for agent in AGENTS if agent not in ("grow", "greedy")]
-    assert experiment.conditions == [(t, "none") for t in ("ghz3", "vqsd2", "vqc3", "h2")] + [("h2", "paper")]
-    assert len({(*run[:2], experiment.run(*run).steps) for run in experiment.runs}) == 5
+    assert experiment.conditions == [("vqc3", "none"), ("h2", "none"), ("h2", "paper"), ("beh2", "none")]
+    assert len({(*run[:2], experiment.run(*run).steps) for run in experiment.runs}) == 4
 
 
 def test_a_control_runs_only_where_it_applies(config_of):
@@ -37,8 +37,9 @@ def test_a_control_runs_only_where_it_applies(config_of):
     for task, _, agent, _ in Experiment.parse(config).runs:
         tasks[agent].add(task)
     assert tasks == {"random": set(everywhere), "grow": {"h2", "growth"}, "greedy": {"growth"}}
+    assert Experiment.parse(config | {"tasks": ["vqc3"]}).idle_agents == ["grow", "greedy"]
     with pytest.raises(InputError, match="task vqc3: growing does not apply"):
-        check_before_training(Experiment.parse(config | {"tasks": ["vqc3"]}))
+        check_before_training(Experiment.parse(config | {"tasks": ["vqc3"], "agents": ["grow"]}))
 
 
 def test_the_most_specific_budget_wins(config_of):

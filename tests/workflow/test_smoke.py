@@ -19,7 +19,7 @@ from qarena.storage.parquet import read_table
 TABLES = ["runs", "ranking", "winners", "noise", "runtime", "controls", "classifier"]
 TABLES += ["chemistry", "qcb_items", "qcb_scores"]
 REPORTS = {"search_figures", "provenance", "page", "all"}
-SEARCH_TABLES = {"collect_runs", "rank_agents", "pruned_circuits", "compare_circuits"}
+SEARCH_TABLES = {"collect_runs", "rank_agents", "pruned_circuits", "compare_circuits", "answer_paper"}
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +77,18 @@ def test_every_table_has_rows_and_every_parquet_file_a_version(finished):
         assert len(read_table(results / f"tables/{name}.parquet")) > 0
         assert len(pd.read_csv(results / f"tables/{name}.csv")) > 0
     assert r"\toprule" in (results / "tables/ranking.tex").read_text()
+    figures = {file.name for file in results.glob("figures/*.*")}
+    assert {name.replace(".png", ".pdf") for name in figures} <= figures
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_every_latex_table_compiles_and_fits_a_page(finished, tmp_path):
+    tables = "\n\n".join(file.read_text() for file in finished.glob("results/smoke/tables/*.tex"))
+    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[a4paper,margin=2cm]{geometry}"
+    (tmp_path / "page.tex").write_text(rf"{preamble}\begin{{document}}\small {tables}\end{{document}}")
+    log = call(tmp_path, "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex")
+    assert tables.count(r"\toprule") > 20
+    assert r"Overfull \hbox" not in log
 
 
 def test_qiskit_confirms_every_row_from_its_circuit(finished):
@@ -261,6 +273,23 @@ def test_a_users_agent_is_ranked_and_a_failed_one_is_named(copy):
     page = (copy / "results/smoke/report.html").read_text()
     assert "1 of 5 runs are missing" in page
     assert "vqc3/none/broken:Broken/seed0" in page
+
+
+def test_a_users_agent_joins_a_published_study_and_trains_alone(copy):
+    call(copy, "qarena", "publish", "results/smoke", "--out", "study")
+    (copy / "entangler.py").write_text(example("agents.md", "# entangler.py"))
+    config = yaml.safe_load(example("agents.md", "# join.yaml")) | {"reference": "study", "tasks": ["vqc3"]}
+    (copy / "join.yaml").write_text(yaml.safe_dump(config))
+    call(copy, "snakemake", "--configfile", "join.yaml")
+
+    results = copy / "results" / config["name"]
+    assert [folder.parent.name for folder in results.glob("runs/*/*/*/seed*")] == ["entangler:Entangler"]
+    runs, studied = (read_table(root / "tables/runs.parquet") for root in (results, copy / "results/smoke"))
+    assert runs["steps"].tolist() == [400] * 4
+    assert runs["published"].tolist() == [True, True, True, False]
+    assert runs["cost"][:3].tolist() == studied.query("task == 'vqc3'")["cost"].tolist()
+    ranked = read_table(results / "tables/ranking.parquet")["agent"]
+    assert set(ranked) == {"ppo", "ddqn", "entangler:Entangler"}
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,9 @@ except QarenaError as error:
     print(f"error in the config: {error}", file=sys.stderr, flush=True)
     os._exit(1)  # Snakemake would add a traceback to any exception, SystemExit included
 
+if settings.idle_agents and not settings.reference:
+    logger.warning(f"Left out, since no task suits it: {', '.join(settings.idle_agents)}")
+
 HOME = Path(workflow.basedir)
 RESULTS = f"results/{settings.name}"
 RUN = f"{RESULTS}/runs/{{task}}/{{noise}}/{{agent}}/seed{{seed}}"

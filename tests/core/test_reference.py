@@ -1,0 +1,75 @@
+import pandas as pd
+import pytest
+import yaml
+
+from qarena.analysis.search.published import publish
+from qarena.errors import InputError
+from qarena.experiment import Experiment
+from qarena.storage.parquet import write_table
+from qarena.studies import STUDY_KEYS, with_reference
+
+STUDY = {"agents": ["ppo", "ddqn", "random"], "tasks": ["ghz3", "vqc3"], "seeds": [3, 4], "steps": 77}
+
+
+@pytest.fixture
+def join(config_of, tmp_path):
+    """The experiment of a user's config, with a study of `STUDY` as its reference."""
+    study = Experiment.parse(config_of(**STUDY, agent_settings={"ppo": {"width": 16}}))
+    rows = [(*key, study.run(*key).config_hash) for key in study.runs]
+    runs = pd.DataFrame(rows, columns=["task", "noise", "agent", "seed", "config_hash"])
+    write_table(runs, tmp_path / "runs.parquet")
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({key: study.resolved()[key] for key in STUDY_KEYS}))
+
+    def joined(**given):
+        given = {"reference": str(tmp_path)} | given
+        return Experiment.parse(with_reference(config_of(**given), given))
+
+    return joined
+
+
+def agents_of(runs):
+    return {agent for _, _, agent, _ in runs}
+
+
+def test_a_new_agent_alone_trains_with_the_studys_seeds_and_budgets(join, caplog):
+    experiment = join(agents=["a2c"], seeds=[0], steps=5)
+    assert experiment.runs == [(task, "none", "a2c", seed) for task in STUDY["tasks"] for seed in (3, 4)]
+    assert experiment.run(*experiment.runs[0]).steps == 77
+    assert len(experiment.published_runs) == 12
+    assert "seeds and steps are the study's" in caplog.text
+
+
+def test_tasks_and_agents_select(join):
+    experiment = join(agents=["ppo", "a2c"], tasks=["vqc3"])
+    assert experiment.published_runs == [("vqc3", "none", "ppo", 3), ("vqc3", "none", "ppo", 4)]
+    assert experiment.runs == [("vqc3", "none", "a2c", 3), ("vqc3", "none", "a2c", 4)]
+    assert join().runs == []
+
+
+@pytest.mark.parametrize(
+    ("change", "trained"),
+    [
+        ({"agent_settings": {"ppo": {"clip": 0.1}}}, {"ppo"}),
+        ({"environment": {"illegal_penalty": 2}}, set(STUDY["agents"])),
+        ({"ranking": {"weights": [1, 0, 0, 0]}}, set()),
+    ],
+)
+def test_a_published_run_stands_only_for_its_own_settings(join, change, trained):
+    experiment = join(**change)
+    assert agents_of(experiment.runs) == trained
+    assert agents_of(experiment.published_runs) == set(STUDY["agents"]) - trained
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"tasks": ["h2"]}, "they select from the study's"), ({"reference": "nowhere"}, "nowhere holds no study")],
+)
+def test_what_the_study_lacks_is_refused(join, given, message):
+    with pytest.raises(InputError, match=message):
+        join(**given)
+
+
+def test_an_unfinished_experiment_is_not_published(tmp_path):
+    with pytest.raises(InputError, match="config.yaml: is missing"):
+        publish(tmp_path / "experiment", tmp_path / "study")
+    assert list(tmp_path.iterdir()) == []
