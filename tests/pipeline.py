@@ -9,7 +9,18 @@ from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PARTS = ("Snakefile", "LICENSE", "README.md", "pyproject.toml", "config", "envs", "profiles", "slurm", "src", "workflow")
+PARTS = (
+    "Snakefile",
+    "LICENSE",
+    "README.md",
+    "pyproject.toml",
+    "config",
+    "envs",
+    "profiles",
+    "slurm",
+    "src",
+    "workflow",
+)
 SMOKE = ("--configfile", "config/smoke.yaml")
 
 

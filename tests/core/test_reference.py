@@ -62,7 +62,10 @@ def test_a_published_run_stands_only_for_its_own_settings(join, change, trained)
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [({"tasks": ["h2"]}, "they select from the study's"), ({"reference": "nowhere"}, "nowhere holds no study")],
+    [
+        ({"tasks": ["h2"]}, "they select from the study's"),
+        ({"reference": "nowhere"}, "nowhere holds no study"),
+    ],
 )
 def test_what_the_study_lacks_is_refused(join, given, message):
     with pytest.raises(InputError, match=message):
