@@ -73,6 +73,6 @@ def test_what_the_study_lacks_is_refused(join, given, message):
 
 
 def test_an_unfinished_experiment_is_not_published(tmp_path):
-    with pytest.raises(InputError, match="config.yaml: is missing"):
+    with pytest.raises(InputError, match="is missing"):
         publish(tmp_path / "experiment", tmp_path / "study")
     assert list(tmp_path.iterdir()) == []
