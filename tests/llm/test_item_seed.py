@@ -40,6 +40,8 @@ def test_right_answers_to_exported_prompts_pass_whatever_seed_grade_is_given(tmp
     run(llm.app, "evaluate", "--regrade", "--out", tmp_path / "out")
     answers = read_table(tmp_path / "out/tables/qcb_answers.parquet")
     assert (answers["passed"].all(), set(answers["item_seed"])) == (True, {seed})
+    page = (tmp_path / "out/report.html").read_text()
+    assert (page.count(">1 of 1<"), page.count(">level ")) == (3, 3)
 
 
 def test_a_line_without_a_seed_takes_the_option_with_a_notice(tmp_path, verifier, caplog):

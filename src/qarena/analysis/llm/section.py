@@ -54,6 +54,7 @@ def section(root: Path) -> Section:
             "The semantic score: the share of hidden cases that are right, or a fidelity, so a wrong answer "
             "can be above 0. A dash means that nothing was scored.",
         ),
+        *_by_level(root / "tables" / "qcb_answers.parquet"),
         *_by_algorithm(scores),
         Paragraph("answers.html, beside this page, has each item's prompt, answers and verdicts."),
         *_usage(root / "tables" / "qcb_usage.parquet"),
@@ -129,6 +130,17 @@ def _notices(scores: pd.DataFrame) -> Iterator[Block]:
         yield Paragraph(
             "The models were not all asked the same items; compare them by algorithm.", notice=True
         )
+
+
+def _by_level(path: Path) -> Iterator[Block]:
+    answers = read_table(path, columns=["model", "shots", "round", "suite", "n", "passed"])
+    first = answers[(answers["suite"] == "hard") & (answers["round"] == 0)]
+    if not first.empty:
+        cells = first.groupby(["model", "shots", "n"])["passed"].agg(
+            lambda each: f"{each.sum()} of {len(each)}"
+        )
+        shown = cells.unstack().fillna("").add_prefix("level ").rename_axis(columns=None).reset_index()
+        yield Table(shown, "First answers that pass in the hard tier. One without a score counts as failed.")
 
 
 def _by_algorithm(scores: pd.DataFrame) -> Iterator[Block]:

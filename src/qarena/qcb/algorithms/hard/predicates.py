@@ -87,7 +87,8 @@ def colouring(key: Key) -> Item:
 
 def arithmetic(key: Key) -> Item:
     bits, slack = {1: (4, 4.0), 2: (6, 2.0), 3: (8, 1.25), 4: (10, 1.0), 5: (12, 1.0)}[key.n]
-    meaning, table = _residues(key.random(), bits)
+    # A modulus with factors splits the table into small ones.
+    meaning, table = _residues(key.random(), bits, prime=key.n == 5)
     reference = polynomial(coefficients(table), bits)
     return _oracle(key, bits, meaning, partial(_listed, np.flatnonzero(table)), reference, slack)
 
@@ -165,11 +166,13 @@ def _listed(ones: np.ndarray, bits: Sequence[Any]) -> Any:
     return parity(spells(bits, int(value)) for value in ones)
 
 
-def _residues(rng: Random, bits: int) -> tuple[str, np.ndarray]:
+def _residues(rng: Random, bits: int, *, prime: bool = False) -> tuple[str, np.ndarray]:
     """A drawn inequality between residues, in words and as a table. A tenth to a half of all x meet it."""
     x = np.arange(1 << bits)
     while True:
         modulus = rng.randrange(len(x) // 2 + 1, 2 * len(x), 2)
+        if prime and not all(modulus % np.arange(2, modulus)):
+            continue
         square, linear, constant = (rng.randrange(1, modulus) for _ in range(3))
         bound = rng.randrange(1, modulus // 2)
         table = (square * x * x + linear * x + constant) % modulus < bound
