@@ -1,4 +1,4 @@
-"""The CPU time of the default experiment, with compilation and without the install, against the first release."""
+"""The default experiment's CPU time, with compilation but not the install, against the first release."""
 
 import os
 import tempfile
