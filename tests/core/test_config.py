@@ -63,7 +63,7 @@ def test_the_most_specific_budget_wins(config_of):
         ({"seeds": [True]}, "seeds.0: must be a number, not true"),
         ({"steps": "many"}, "steps.default: must be a valid integer"),
         ({"steps": {"h22": 5}}, "steps: unknown task 'h22'; the nearest is 'h2'"),
-        ({"steps": None}, "ghz3 has no budget"),
+        ({"steps": None}, "vqc3 has no budget"),
         ({"noise": {"h2": ["papr"]}}, "noise: unknown noise 'papr'; the nearest is 'paper'"),
         ({"device": "gpu"}, "device: unknown value 'gpu'; the nearest is 'cpu'"),
         ({"name": "../elsewhere"}, "name: '../elsewhere' names a folder"),

@@ -1,6 +1,7 @@
 """The package as pip installs it. Its dependencies are borrowed from the tests' own environment."""
 
 import json
+import shutil
 import sys
 import sysconfig
 import venv
@@ -32,13 +33,23 @@ def install(source, folder):
     return folder / "venv/bin/qarena", folder / "empty"
 
 
+def lend_kernels(source, installed):
+    """Spare the installed package a minute of compiling. Numba knows a module by its time and size."""
+    for module in installed.rglob("*.py"):
+        original = source / module.relative_to(installed)
+        for kernel in original.parent.glob(f"__pycache__/{module.stem}.*.nb?"):
+            shutil.copy(kernel, module.parent / "__pycache__")
+            shutil.copystat(original, module)
+
+
 def test_a_wheel_runs_the_smoke_config_in_an_empty_folder(repository, tmp_path):
     call(repository, sys.executable, "-m", "build", "--wheel", "--no-isolation")
     program, folder = install(next(repository.glob("dist/*.whl")), tmp_path)
+    lend_kernels(repository / "src/qarena", next(tmp_path.glob("venv/lib/*/site-packages/qarena")))
     output = call(folder, program, "run", "--configfile", "config/smoke.yaml")
     assert "site-packages/qarena/pipeline/Snakefile" in output
     assert len(read_table(folder / "results/smoke/tables/runs.parquet")) == 9
-    assert (folder / "results/smoke/report.html").read_text().count("<h2>") == 6
+    assert (folder / "results/smoke/report.html").read_text().count("<h2>") == 7
 
 
 def test_an_install_from_git_runs_the_config_that_init_wrote_and_knows_its_commit(repository, tmp_path):

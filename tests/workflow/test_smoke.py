@@ -84,7 +84,8 @@ def test_every_table_has_rows_and_every_parquet_file_a_version(finished):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_every_latex_table_compiles_and_fits_a_page(finished, tmp_path):
     tables = "\n\n".join(file.read_text() for file in finished.glob("results/smoke/tables/*.tex"))
-    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[a4paper,margin=2cm]{geometry}"
+    preamble = r"\documentclass[a4paper]{article}\usepackage{array,booktabs,longtable}"
+    preamble += r"\usepackage[margin=2cm]{geometry}"
     (tmp_path / "page.tex").write_text(rf"{preamble}\begin{{document}}\small {tables}\end{{document}}")
     log = call(tmp_path, "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex")
     assert tables.count(r"\toprule") > 20
@@ -121,7 +122,7 @@ def test_the_report_is_one_page_that_needs_no_network(finished, tmp_path):
         "Provenance",
     ):
         assert text in page
-    assert page.count("<h2>") == 6
+    assert page.count("<h2>") == 7
     assert page.count("<img") == page.count('<img src="data:image/png') >= 10
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
@@ -184,7 +185,7 @@ def test_a_change_to_one_agent_reruns_that_agent_and_the_tables(copy, change):
 )
 def test_new_weights_rerun_no_training(copy, file, old, new):
     edit(copy / file, old, new)
-    assert set(planned(copy, *SMOKE)) == {"rank_agents", *REPORTS}
+    assert set(planned(copy, *SMOKE)) == {"rank_agents", "answer_paper", *REPORTS}
 
 
 def test_the_other_suites_follow_their_code(copy):

@@ -35,7 +35,6 @@ rule page:
     input:
         REPORTED,
         rules.provenance.output,
-        list(standard_folder().glob("runs.csv")) if settings.demonstration else [],
     output:
         f"{RESULTS}/report.html",
     log:
@@ -47,6 +46,7 @@ rule page:
         suites=FINISHED_SUITES,
         missing=[suite for suite in settings.suites if suite not in FINISHED_SUITES],
         demonstration=settings.demonstration,
+        published=digest(standard_folder() / "runs.csv") if settings.demonstration else "",
         code=script_hash("page.py", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)),
         template=digest(Path(qarena.__file__).parent / "analysis" / "templates"),
     script:
