@@ -1,7 +1,7 @@
 """`qarena qcb import` against the first release, on files shaped like the costly part of the published set.
 
 That part is Grover's oracles over one decomposed gate, and the ternary Simon oracles, which have one call of
-such a gate for each bit of their table.
+such a gate for each bit of their table. The first release leaves those unchecked, as too costly.
 """
 
 import itertools
@@ -79,7 +79,7 @@ def main() -> None:
         ("ternary Simon, n = 5", write_ternary, 5, 50),
     ]:
         before, now = seconds_a_file(released_tree(), write, few), seconds_a_file(ROOT, write, many)
-        print(f"{name:<28}{before:>9.3f}{now:>9.4f}{before / now:>7.0f}", flush=True)
+        print(f"{name:<28}{before:>9.3f}{now:>9.4f}{before / now:>7.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ SETS = {
 def group_of(item_id: str) -> list[str]:
     item = load_item(item_id, seed=1)
     return [
-        text.replace("qubit[", f"// {number}\nqubit[").replace("def ", f"# {number}\ndef ")
+        text.replace("qubit[", f"// {number}\nqubit[").replace("\ndef ", f"\n# {number}\ndef ")
         for number, text in enumerate([item.reference, broken_answer(item)] * (GROUP // 2))
     ]
 
