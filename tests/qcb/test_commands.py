@@ -19,7 +19,7 @@ from qarena.qcb.catalogue import item_ids, load_item
 from qarena.qcb.export import write_records
 from qarena.qcb.grading import grade
 from qarena.qcb.upstream import import_folder
-from qarena.storage.parquet import read_metadata, read_table
+from qarena.storage.parquet import read_metadata, read_table, write_table
 
 GROVER = load_item("oracle/grover/n3/w101")
 
@@ -202,6 +202,18 @@ def test_shards_add_up_to_the_tables_and_the_report(tmp_path):
     assert "7 items of 2 algorithms" in render("", [section(tmp_path)])
     with pytest.raises(InputError, match="other qcb settings"):
         write_tables(shards, settings.model_dump(mode="json") | {"seed": 1}, tmp_path)
+
+
+def test_a_reference_that_could_not_be_checked_is_named_in_the_report(tmp_path):
+    settings, shard = QcbSettings(algorithms=["sudoku", "diffusion"], max_n=3), tmp_path / "shard.parquet"
+    dataset.write_shard(settings, 0, shard)
+    rows = read_table(shard).assign(passed=[True, True, None])
+    write_table(rows, shard, metadata=read_metadata(shard))
+    write_tables([shard], settings.model_dump(mode="json"), tmp_path)
+    assert read_table(tmp_path / "tables/qcb_algorithms.parquet")["references_passed"].tolist() == [2, 0]
+    page = render("", [section(tmp_path)])
+    assert "1 references did not pass" in page
+    assert "oracle/sudoku/n2" in page
 
 
 @pytest.mark.parametrize(

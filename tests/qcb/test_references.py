@@ -30,7 +30,9 @@ LARGE = [
     "shor/n15",
     "shor/n21",
     "qft/n30",
+    "simon/n13",  # two of its hidden Toffoli gates cancel
     "simon/n30",
+    "simon_multi/n11",
     "simon_multi/n30",
     "swap_test/n20",
     "bb84/n50",

@@ -137,7 +137,7 @@ def _by_level(path: Path) -> Iterator[Block]:
     first = answers[(answers["suite"] == "hard") & (answers["round"] == 0)]
     if not first.empty:
         cells = first.groupby(["model", "shots", "n"])["passed"].agg(
-            lambda each: f"{each.sum()} of {len(each)}"
+            lambda each: f"{each.eq(True).sum()} of {len(each)}"
         )
         shown = cells.unstack().fillna("").add_prefix("level ").rename_axis(columns=None).reset_index()
         yield Table(shown, "First answers that pass in the hard tier. One without a score counts as failed.")

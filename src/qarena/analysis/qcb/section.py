@@ -11,14 +11,14 @@ MAX_FAILURES_SHOWN = 50
 
 def finding(root: Path) -> str:
     """One sentence for the top of the report."""
-    passed = read_table(root / "tables" / "qcb_items.parquet", columns=["passed"])["passed"].fillna(False)
+    passed = read_table(root / "tables" / "qcb_items.parquet", columns=["passed"])["passed"].eq(True)
     return f"QCircuitBench: the references of {passed.sum():,} of {len(passed):,} generated items pass."
 
 
 def section(root: Path) -> Section:
     items = read_table(root / "tables" / "qcb_items.parquet")
     algorithms = read_table(root / "tables" / "qcb_algorithms.parquet")
-    failed = items[~items["passed"].fillna(False)]
+    failed = items[~items["passed"].eq(True)]
     blocks: list[Block] = [
         Paragraph(
             f"This run generated {len(items):,} items of {items['algorithm'].nunique()} algorithms. "

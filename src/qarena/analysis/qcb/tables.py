@@ -53,7 +53,11 @@ def gather(shards: Sequence[str | Path], settings: Mapping[str, Any]) -> pd.Data
 def by_algorithm(items: pd.DataFrame) -> pd.DataFrame:
     """Items with the same target count once among the distinct ones."""
     is_first = ~items.duplicated(["suite", "algorithm", "target"])
-    marked = items.assign(is_first=is_first, distinct_points=items["distinct_points"] * is_first)
+    marked = items.assign(
+        is_first=is_first,
+        distinct_points=items["distinct_points"] * is_first,
+        passed=items["passed"].eq(True),  # one that could not be checked is null
+    )
     table = marked.groupby(["suite", "algorithm"], as_index=False).agg(
         min_n=("n", "min"),
         max_n=("n", "max"),

@@ -161,7 +161,10 @@ class UnitaryCircuit:
 
 
 def fuse(steps: Iterable[Step]) -> list[Step]:
-    """Multiply together the steps that follow one another on the same target and controls."""
+    """Multiply together the steps that follow one another on the same target and controls.
+
+    Those that cancel are dropped, since an identity would not pass for reversible logic.
+    """
     fused: list[Step] = []
     latest: dict[int, int] = defaultdict(lambda: -1)
     for step in steps:
@@ -177,7 +180,7 @@ def fuse(steps: Iterable[Step]) -> list[Step]:
         for wire, _ in step.controls:
             latest[wire] = len(fused)
         fused.append(step)
-    return fused
+    return [step for step in fused if step.matrix != IDENTITY]
 
 
 def masks(controls: Controls) -> tuple[int, int]:
