@@ -4,6 +4,7 @@ import pandas as pd
 from cells import Rows, listed, published, with_interval
 
 from qarena.analysis.search.quoted import FEWEST_CX
+from qarena.analysis.search.transfer import transfer_table
 
 MOLECULES = {
     "lih12": "LiH at 3.0 Å",
@@ -70,18 +71,26 @@ def shortest() -> Rows:
 
 
 def growth_policy() -> Rows:
-    return transfer_rows(published("growth_transfer"))
-
-
-def transfer_rows(transfer: pd.DataFrame) -> Rows:
-    for row in transfer.sort_values("size").itertuples():
+    tests = published("growth_unseen")
+    runs = tests.assign(base=tests["agent"].str.partition("+")[0], objective="cx").drop_duplicates("agent")
+    best, first = (
+        transfer_table(tests.assign(cx=tests[column]), runs).set_index("agent")
+        for column in ("cx", "first_cx")
+    )
+    for agent, row in best.fillna({"ratio": 1}).sort_values("ratio").iterrows():
         yield {
-            "Agent": f"`{row.agent}`",
-            "Solved": f"{row.solved:.0%}",
-            "Problems compared": row.problems,
-            "CX, geometric mean": f"{row.size:.1f}",
-            "Against the best greedy rule": with_interval(row.ratio, row.low, row.high, ".3f") or "1",
+            "Agent": f"`{agent}`",
+            "Solved": f"{row['solved']:.0%}",
+            "Problems compared": row["problems"],
+            "CX": f"{row['size']:.1f}",
+            "The best rule's, on those": f"{row['reference_size']:.1f}",
+            "Ratio": _ratio(best.loc[agent]),
+            "Ratio at the first success": _ratio(first.loc[agent]),
         }
+
+
+def _ratio(transfer: pd.Series) -> str:
+    return with_interval(*transfer[["ratio", "low", "high"]], ".3f") or "1"
 
 
 def _count(cx: float) -> str:

@@ -28,6 +28,7 @@ def test_a_policy_is_set_against_the_best_rule_on_what_both_solve():
     mine, theirs = (np.log(np.array(SIZES[name])[:, :2]).mean(axis=1) for name in ("ppo", "greedy-tuned"))
     assert ppo[["reference", "problems", "seeds"]].tolist() == ["greedy-tuned", 2, 3]
     assert ppo[["solved", "size"]].tolist() == pytest.approx([8 / 9, (20 * 18 * 20) ** (1 / 3)])
+    assert ppo["reference_size"] == pytest.approx((400 * 620 * 640) ** (1 / 6))
     interval = stats.ttest_ind(mine, theirs, equal_var=False).confidence_interval()
     expected = np.exp([mine.mean() - theirs.mean(), *interval])
     assert ppo[["ratio", "low", "high"]].tolist() == pytest.approx(expected)

@@ -153,8 +153,8 @@ def _transfer(root: Path) -> Iterator[Block]:
             transfer,
             "Each final policy gets the same number of optimised circuits on each problem. Solved is its "
             "share of successes. Size is the geometric mean of the objective, over the problems that it and "
-            "the reference always solve. The reference is the best greedy rule, and the ratio to its size "
-            "has Welch's 95% interval over seeds, for these problems.",
+            "the reference always solve, so compare it only with the reference size in its own row. The "
+            "reference is the best greedy rule, and the ratio has Welch's 95% interval over seeds.",
         )
         yield _folded(
             root, "unseen", "Each run on each problem", "The shortest circuit within the threshold."

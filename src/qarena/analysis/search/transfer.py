@@ -10,7 +10,8 @@ from qarena.analysis.search.quality import RUN
 from qarena.analysis.search.scores import objective_of
 from qarena.storage.parquet import read_table
 
-_COLUMNS = ["task", "agent", "seeds", "solved", "problems", "size", "reference", "ratio", "low", "high"]
+_COLUMNS = ["task", "agent", "seeds", "solved", "problems", "size", "reference", "reference_size"]
+_COLUMNS += ["ratio", "low", "high"]
 
 
 def unseen_table(runs: pd.DataFrame, root: Path) -> pd.DataFrame:
@@ -48,9 +49,8 @@ def transfer_table(unseen: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
             mine, theirs = (frame[shared].mean(axis=1).to_numpy() for frame in (values, others))
             ratios = np.exp(advantage(theirs, mine)) if reference not in (None, agent) else [np.nan] * 3
             solved = values.notna().to_numpy().mean()
-            rows.append(
-                (task, agent, len(values), solved, len(shared), np.exp(mine.mean()), reference, *ratios)
-            )
+            sizes = np.exp(mine.mean()), reference, np.exp(theirs.mean()) if reference else np.nan
+            rows.append((task, agent, len(values), solved, len(shared), *sizes, *ratios))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
