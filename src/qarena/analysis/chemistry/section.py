@@ -31,9 +31,12 @@ def finding(root: Path) -> str:
         .agg(["sum", "size"])
     )
     listed = "; ".join(
-        f"{name}, {label}: {won} of {runs}" for (name, label), won, runs in counts.itertuples()
+        f"{label} in the experiment {name}, with {won} of {runs} seeds"
+        for (name, label), won, runs in counts[counts["sum"] > 0].itertuples()
     )
-    return f"Chemistry: trained policies that end within their tolerance ({listed})."
+    if not listed:
+        return "Chemistry: no policy ends within its tolerance."
+    return f"Chemistry: these policies end within their tolerance, and no others: {listed}."
 
 
 def section(root: Path) -> Section:
