@@ -23,6 +23,19 @@ steps:
   lih6: 150000
   growth: 50000
 
+# The best of each agent's six in tuning.yaml.
+agent_settings:
+  dqn: {learning_rate: 1.0e-3, exploration_fraction: 0.5}
+  ddqn: {learning_rate: 1.0e-3, exploration_fraction: 0.25}
+  dueling-dqn: {learning_rate: 3.0e-4, exploration_fraction: 0.5}
+  dqn-per: {learning_rate: 1.0e-3, exploration_fraction: 0.25}
+  dqn-rank: {learning_rate: 1.0e-3, exploration_fraction: 0.5}
+  a2c: {learning_rate: 3.0e-3, entropy_weight: 0.03}
+  a3c: {learning_rate: 3.0e-3, entropy_weight: 0.01}
+  ppo: {learning_rate: 1.0e-3, entropy_weight: 0.01}
+  tppo: {learning_rate: 1.0e-3, entropy_weight: 0.01}
+  anneal: {gate_cost: 0.05, cycle: 20000}
+
 environment_by_task:
   ghz3: {reward: success}
   lih6: {curriculum: {thresholds: {0: 1.1e-2, 1200: 1.6e-3}}}

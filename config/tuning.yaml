@@ -1,5 +1,5 @@
 # The sweep that chose the agents' settings in standard.yaml: six for each, on seeds that the study does not use.
-# ./run ranking --configfile config/standard.yaml config/tuning.yaml
+# ./run learning --configfile config/standard.yaml config/tuning.yaml
 name: tuning
 seeds: [100, 101]
 agents: [dqn, ddqn, dueling-dqn, dqn-per, dqn-rank, a2c, a3c, ppo, tppo, anneal]

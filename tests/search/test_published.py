@@ -18,3 +18,16 @@ def test_qiskit_confirms_each_published_circuit(name):
     assert error == pytest.approx(row["error"], abs=1e-8)
     assert error <= task.threshold
     assert size_of(circuit).items() <= row.items()
+
+
+def test_the_study_gives_each_agent_the_best_of_its_six_settings_on_other_seeds(config_of):
+    study, sweep = config_of("standard"), config_of("tuning")
+    means = pd.read_csv(PUBLISHED / "tuning.csv").groupby("agent")[["anytime", "policy"]].mean().mean(axis=1)
+    by_base = means.groupby(lambda name: name.partition("+")[0])
+    chosen = {
+        agent: "+".join([agent, *(f"{key}={value}" for key, value in settings.items())])
+        for agent, settings in study["agent_settings"].items()
+    }
+    assert by_base.idxmax().to_dict() == chosen
+    assert set(by_base.size()) == {6}
+    assert set(study["seeds"]).isdisjoint(sweep["seeds"])
