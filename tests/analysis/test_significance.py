@@ -79,6 +79,14 @@ def test_leads_that_no_single_task_shows_add_up_over_tasks():
     assert table["verdict"].tolist() == ["better"] + ["not separated"] * 4
 
 
+def test_learners_that_tie_share_the_lead():
+    runs = qualities_of(t={"dqn": [0.5] * 6, "a2c": [1] * 6, "ppo": [1] * 6, "random": [0] * 6})
+    leaders = aggregate.leaders_table(runs, runs, aggregate.comparisons_table(runs))
+    assert leaders[["leader", "contenders", "against_random"]].drop_duplicates().to_numpy().tolist() == [
+        ["a2c, ppo", "a2c, ppo", "better"]
+    ]
+
+
 def verdicts(runs, accuracy=None):
     rows = [
         {"task": "vqc3", "noise": "none", "method": method, "seed": seed, "test_accuracy": value}

@@ -63,19 +63,20 @@ def comparisons_table(qualities: pd.DataFrame) -> pd.DataFrame:
 
 
 def leaders_table(qualities: pd.DataFrame, runs: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
-    """By each measure, the learner of the highest mean quality, and the `contenders` that none beats."""
+    """By each measure, the learners of the highest mean quality, and the `contenders` that none beats."""
     rows = []
     own = qualities[qualities["agent"].isin(learners(runs)["agent"])]
     for (measure, task, noise), pairs in comparisons.groupby(["measure", "task", "noise"], sort=False):
         here = own if task == noise == ALL else own[(own["task"] == task) & (own["noise"] == noise)]
         means = here[here["agent"].isin(pairs["agent"])].groupby("agent", sort=False)[measure].mean()
         if len(means):
-            leader, *_ = order = means.round(9).sort_values(ascending=False, kind="stable").index
+            means = means.round(9).sort_values(ascending=False, kind="stable")
+            order, leaders = means.index, means.index[means == means.max()]
             beaten = set(pairs.loc[(pairs["verdict"] == "worse") & pairs["opponent"].isin(order), "agent"])
-            verdicts = pairs[pairs["agent"] == leader].set_index("opponent")["verdict"]
             contenders = ", ".join(agent for agent in order if agent not in beaten)
-            against = [verdicts.get(control, "") for control in ("random", "anneal")]
-            rows.append((measure, task, noise, leader, means[leader], contenders, *against))
+            verdicts = pairs[pairs["agent"].isin(leaders)].groupby("opponent")["verdict"].unique()
+            against = [" or ".join(verdicts.get(control, [])) for control in ("random", "anneal")]
+            rows.append((measure, task, noise, ", ".join(leaders), means.max(), contenders, *against))
     columns = ["leader", "quality", "contenders", "against_random", "against_anneal"]
     return pd.DataFrame(rows, columns=["measure", "task", "noise", *columns])
 
