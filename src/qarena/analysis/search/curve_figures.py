@@ -66,9 +66,9 @@ def overall(aggregate: pd.DataFrame, styles: dict[str, dict]) -> Figure:
         for row in aggregate[aggregate["measure"] == measure].itertuples():
             place, style = order["agent"].tolist().index(row.agent), styles[row.agent]
             axes.hlines(place, row.low, row.high, color=style["color"], lw=7)
-            axes.plot(row.iqm, place, "o", color="black", markerfacecolor="white", markersize=5)
+            axes.plot(row.iqm, place, "|", color="black", markersize=11)
         axes.set_yticks(range(len(names)), names if axes is panels[0] else [""] * len(names))
-        axes.set(xlim=(-0.03, 1.03), ylim=(len(names) - 0.4, -0.6), xlabel="quality (higher is better)")
+        axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="quality (higher is better)")
         axes.set_title(textwrap.fill(f"{measure}: {MEASURES[measure]}", 34), size=9)
     return plotting.or_nothing(figure)
 

@@ -43,7 +43,7 @@ def draw_all(root: Path) -> None:
 
 
 def sizes(runs: pd.DataFrame) -> Figure:
-    """The paper's Figure 1."""
+    """The paper's Figure 1. Misses of the threshold are counted, since they can make circuits look short."""
     figure, panels = _panels(runs, height=3.0)
     for axes, group in panels:
         parts = group.assign(single=group["gates"] - group["cx"]).groupby("agent", sort=False)
@@ -63,7 +63,9 @@ def sizes(runs: pd.DataFrame) -> Figure:
                 color=grey,
                 error_kw={"lw": 0.6},
             )
-        axes.set_xticks(range(len(means)), means.index, rotation=60, ha="right", rotation_mode="anchor")
+        missed = (~group["success"] & (group["noise"] == "none")).groupby(group["agent"], sort=False).sum()
+        names = [f"{agent} ({count} missed)" if count else agent for agent, count in missed.items()]
+        axes.set_xticks(range(len(names)), names, rotation=60, ha="right", rotation_mode="anchor")
     return _with_legend(figure)
 
 
