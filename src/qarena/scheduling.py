@@ -1,6 +1,7 @@
 """What the workflow adds to Snakemake's scheduling. Snakemake has no hooks for it, so methods are wrapped."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,22 @@ def _finished_work(job: Any) -> Iterator[Path]:
             if job.rule.name in RUN_RULES
             else [first]
         )
+
+
+def wake_once(scheduler: Any) -> None:
+    """Keep one timer at a time to wake the scheduler.
+
+    Snakemake starts another with each finished job, and each repeats every second until the end.
+    """
+    start_timer, due = scheduler._schedule_reevalutation, 0.0
+
+    def start(delay: float) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            due = now + delay
+            start_timer(delay)
+
+    scheduler._schedule_reevalutation = start
 
 
 def retry_while_progressing(workflow: Any) -> None:

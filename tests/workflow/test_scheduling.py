@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from qarena import scheduling
 from qarena.config.llm import ModelSettings
-from qarena.scheduling import retry_while_progressing
+from qarena.scheduling import retry_while_progressing, wake_once
 
 
 class Job:
@@ -32,6 +33,16 @@ def test_only_an_attempt_that_saved_nothing_uses_up_a_retry(tmp_path):
             scheduler._handle_error(job)
         history.append([job.attempt for job in jobs])
     assert history == [[2, 2], [2, 3], [2, 4], [2, 5], [3, 6]]
+
+
+def test_the_scheduler_gets_a_new_timer_only_when_the_last_has_rung(monkeypatch):
+    clock, started = SimpleNamespace(monotonic=lambda: now), []
+    monkeypatch.setattr(scheduling, "time", clock)
+    scheduler = SimpleNamespace(_schedule_reevalutation=lambda delay: started.append((now, delay)))
+    wake_once(scheduler)
+    for now in (5, 5.2, 5.9, 6, 6.5, 9):  # noqa: B007
+        scheduler._schedule_reevalutation(1)
+    assert started == [(5, 1), (6, 1), (9, 1)]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from qarena.config.hardware import BACKEND_NOISE
 from qarena.gpus import share_gpus
 from qarena.job_server import start_server
 from qarena.preflight import check_before_training, unmatched_notice
-from qarena.scheduling import RUN_RULES, keep_replaced, rerun_outdated, retry_while_progressing
+from qarena.scheduling import RUN_RULES, keep_replaced, rerun_outdated, retry_while_progressing, wake_once
 
 
 def backend_has_changed(job):
@@ -43,6 +43,7 @@ def prepare_training():
 
 def prepare(jobs):
     check_own_parts()
+    wake_once(workflow.scheduler)
     if not workflow.local_exec:
         retry_while_progressing(workflow)
     elif any(job.resources.get("gpu") for job in jobs):
