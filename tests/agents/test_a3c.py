@@ -26,6 +26,7 @@ def agent():
     agent.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
 def test_three_processes_change_the_shared_network_every_five_steps_and_none_is_left(agent, start_method):
     agent.start_method = start_method

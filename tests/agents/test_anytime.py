@@ -54,6 +54,7 @@ def test_a_run_that_cannot_go_on_starts_afresh_and_says_why(tmp_path, caplog, ag
     assert reason in caplog.text
 
 
+@pytest.mark.slow
 def test_the_command_goes_on_in_its_default_folder_and_seconds_end_a_run(tmp_path):
     command("search", "ghz3", "--steps", 500, cwd=tmp_path)
     done = command("search", "ghz3", "--seconds", 0.5, cwd=tmp_path)
@@ -142,6 +143,7 @@ def test_a_loop_may_overrun_a_little_and_those_steps_count_for_nothing(extra, en
     assert (result.steps, result.success, Loop.ended) == (100, False, ends)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["anneal", "maskable:Maskable", "endless:Endless"])
 def test_progress_shows_and_one_ctrl_c_leaves_the_best_circuit(tmp_path, agent):
     (tmp_path / "maskable.py").write_text(example("agents.md", "# maskable.py"))

@@ -34,6 +34,7 @@ def interrupt(folder, run, monkeypatch, *, after, number=signal.SIGTERM):
         runs.run_search(run, runs.load_task(run), folder, device="cpu", report=report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_run_ended_by_sigterm_resumes_to_the_same_records(tmp_path, monkeypatch, caplog, agent):
     options = OPTIONS | ({"buffer_size": 400, "target_sync_every": 176} if "dqn" in agent else {})
@@ -60,6 +61,7 @@ def test_sigusr1_saves_and_goes_on(tmp_path, monkeypatch, caplog):
     assert records(tmp_path)[0]["steps"] == 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["dqn-per", "a3c"])
 def test_a_process_killed_with_sigkill_resumes_and_leaves_nothing_running(tmp_path, agent):
     command = [

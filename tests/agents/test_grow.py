@@ -105,6 +105,7 @@ def test_it_prepares_a_complex_state_and_a_wide_sparse_one():
     assert (result.success, result.gates, result.cx) == (True, 18, 17)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "most"), [("h4", 18), ("lih12", 12), ("beh2-14", 20), ("h2o14", 33)])
 def test_it_reaches_chemical_accuracy_with_few_cx(name, most):
     result = qarena.search(name, objective="cx", steps=5000)
@@ -143,6 +144,7 @@ def test_a_tasks_own_max_gates_holds():
     assert result.gates <= 12
 
 
+@pytest.mark.slow
 def test_the_command_chooses_it_for_a_large_problem(tmp_path):
     assert (
         "steps of grow"

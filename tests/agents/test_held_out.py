@@ -23,6 +23,7 @@ def train(folder, agent, *, steps=200, growth=FAMILY, report=lambda ledger: None
     return pd.read_parquet(folder / "tests.parquet").set_index("problem")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [*LEARNERS, "random", "greedy", "grow"])
 def test_each_agent_trains_on_a_family_and_is_tested_on_others(agent, tmp_path):
     early = {"learning_starts": 20} if "dqn" in agent else {"rollout_steps": 8} if agent in LEARNERS else {}
@@ -40,6 +41,7 @@ def test_each_agent_trains_on_a_family_and_is_tested_on_others(agent, tmp_path):
         assert Statevector(result.circuit).expectation_value(result.operator) == pytest.approx(result.cost)
 
 
+@pytest.mark.slow
 def test_ppo_learns_what_serves_on_a_problem_that_it_never_saw(tmp_path):
     growth = {"train": ["H 0 0 0; H 0 0 1; H 0 0 2; H 0 0 3"], "test_steps": 1}
     train(tmp_path / "before", "ppo", steps=1, growth=growth, width=32)

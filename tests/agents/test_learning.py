@@ -15,9 +15,10 @@ def random_gates(tmp_path_factory):
     return late_gates(tmp_path_factory.mktemp("random"), "random", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", LEARNERS)
 def test_every_learner_learns(tmp_path, random_gates, agent):
-    """It stops at the first seed that learns; docs/results.md has all three."""
+    """It stops at the first seed that learns; docs/study.md has the curves of ten."""
     assert any(late_gates(tmp_path, agent, seed) <= 0.6 * random_gates for seed in range(3))
 
 

@@ -40,6 +40,7 @@ def small(name, **changes):
     return experiment(name, **{**SMALL, "hyperparameters": SMALL_PPO, **changes})
 
 
+@pytest.mark.slow
 def test_ppo_finds_the_bond_length_of_h2_and_the_random_policy_does_not(tmp_path):
     h2 = experiment("h2")
     run_experiment(h2, 0, tmp_path / "chemistry/h2/seed0")
@@ -53,6 +54,7 @@ def test_ppo_finds_the_bond_length_of_h2_and_the_random_policy_does_not(tmp_path
     assert table.loc["ppo", "worst_error"] < 0.02
 
 
+@pytest.mark.slow
 def test_every_kind_of_experiment_reaches_the_report(tmp_path):
     stages = [{"geometry": diatomic("H", "H", 0.9)}, H3_CATION]
     experiments = {

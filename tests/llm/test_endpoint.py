@@ -157,6 +157,7 @@ def test_the_key_reaches_no_file_log_or_sandbox_and_text_stays_text(server, tmp_
         assert "'=1+1" in (tmp_path / "tables" / f"qcb_{table}.csv").read_text()
 
 
+@pytest.mark.slow
 def test_a_killed_evaluation_resumes_and_regrading_calls_no_model(server, tmp_path):
     arguments = f"evaluate m --base-url {server.url} --task oracle/grover --items 5 --concurrency 1".split()
     arguments += ["--out", str(tmp_path)]

@@ -171,6 +171,7 @@ def test_import_drops_no_term_of_a_hamiltonian(tmp_path, term, message):
     assert message in import_folder(tmp_path)[0]["message"][0]
 
 
+@pytest.mark.slow
 def test_import_of_the_published_sample(shared_data, tmp_path):
     sample = shared_data / "qcircuitbench-sample"
     assert run("import", sample, "--out", tmp_path / "items.parquet").exit_code == 0

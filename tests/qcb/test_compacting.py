@@ -34,6 +34,7 @@ def test_the_program_stays_the_same_unitary_on_the_same_lines(text, phases_left)
     assert Operator(qasm.loads(short)).equiv(Operator(qasm.loads(text)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("angle", "passes"), [("-pi/2", True), ("-pi/4", False)])
 def test_an_include_is_judged_by_what_its_gate_does_not_by_its_name(tmp_path, angle, passes):
     (tmp_path / "customgates.inc").write_text(GATES.replace("-pi/2", angle))

@@ -111,6 +111,7 @@ def test_every_way_to_estimate_with_black_boxes_works_or_names_the_sandbox(verif
     assert scores.passed if style in VALUES else "the sandbox" in scores.message, scores.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", VALUES | STATES)
 def test_every_way_to_train(verifier, style):
     item, python = load_item("design/qaoa/n4/cycle/l1"), IMPORTS + QAOA.format((VALUES | STATES)[style])

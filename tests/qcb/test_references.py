@@ -59,6 +59,7 @@ def test_references_pass_and_controls_fail(verifier, task):
         assert verifier.verify(item, empty_answer(item)).passed == item.empty_passes, item.id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "item_id",
     [f"design/{name}" for name in LARGE]

@@ -35,6 +35,7 @@ def confined():
         yield verifier
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "failure"),
     [
@@ -182,6 +183,7 @@ def test_without_landlock_seccomp_still_holds(confined, monkeypatch):
             assert attempt(verifier, body).failure == "python_error"
 
 
+@pytest.mark.slow
 def test_the_workflows_controls_need_no_sandbox(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "from qarena.qcb.sandbox import client\n"

@@ -27,6 +27,7 @@ def test_an_item_is_the_search_task_and_qiskit_confirms_its_reference(item_id):
     assert energy - spectrum[0] <= task.threshold
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("item_id", item_ids(["search"]))
 def test_the_reference_passes_and_the_controls_fail(verifier, item_id):
     item = load_item(item_id)

@@ -74,6 +74,7 @@ def test_fewer_cx_earn_more_in_the_search_tier():
     assert short == 1 > long > 0.9
 
 
+@pytest.mark.slow
 def test_an_answer_that_waits_is_stopped_and_the_next_is_graded():
     item = load_item("design/bernstein_vazirani/n2")
     waits = answer(item, "import time\ndef run_and_analyze(circuit, aer_sim):\n    time.sleep(1000)\n")

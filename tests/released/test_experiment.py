@@ -13,6 +13,8 @@ from qarena.analysis.search.survey import collect_found
 from qarena.cli import app
 from qarena.storage.parquet import read_metadata, read_table, write_table
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parent / "version1/experiment"
 
 

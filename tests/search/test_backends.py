@@ -105,6 +105,7 @@ def test_a_result_for_its_backend_is_native_and_has_the_same_energy(gate):
         qarena.search("h2", steps=10).for_backend()
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_circuit_on_physical_qubits(tmp_path):
     (tmp_path / "lab.py").write_text(
         "from qiskit.providers.fake_provider import GenericBackendV2\n"

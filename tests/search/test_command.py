@@ -17,6 +17,7 @@ def search(*arguments):
     return CliRunner().invoke(app, ["search", *map(str, arguments)], catch_exceptions=False).stdout
 
 
+@pytest.mark.slow
 def test_a_molecules_file_needs_no_options(tmp_path):
     (tmp_path / "hydrogen.xyz").write_text("2\n\nH 0 0 0\nH 0 0 0.742\n")
     done = qarena("search", "hydrogen.xyz", cwd=tmp_path)

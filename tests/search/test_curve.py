@@ -31,6 +31,7 @@ def test_one_ansatz_is_accurate_at_every_geometry(geometry, scan, options):
         assert energy == pytest.approx(point.cost, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_commands_files_give_the_curve_again(tmp_path):
     ended = command("search", H2, "--scan", "0.5:2.5:1", "--steps", 50, "--out", tmp_path / "curve")
     assert ended.returncode == 0, ended.stderr

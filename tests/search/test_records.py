@@ -22,6 +22,7 @@ def full_ci(geometry, spin, qubits):
     return mcscf.CASCI(scf.RHF(molecule).run(conv_tol=1e-12), qubits // 2, electrons).kernel()[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEARCHES["task"].unique())
 def test_each_published_circuit_is_chemically_accurate_and_as_short_as_stated(name):
     task = make_task(**UNLISTED[name], symmetry=True) if name in UNLISTED else make_task(name)

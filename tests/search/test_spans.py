@@ -69,6 +69,7 @@ def test_the_large_tasks_have_their_published_energies(name, qubits, energy):
     assert (task.qubits, task.problem.minimum) == (qubits, pytest.approx(energy, abs=1e-8))
 
 
+@pytest.mark.slow
 def test_twenty_qubits_of_nitrogen_have_pyscfs_energy():
     mean_field = scf.RHF(gto.M(atom="N 0 0 0; N 0 0 1.098", basis="sto-3g", verbose=0)).run()
     assert make_task("n2-20").problem.minimum == pytest.approx(fci.FCI(mean_field).kernel()[0], abs=1e-7)

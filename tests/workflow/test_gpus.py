@@ -78,6 +78,7 @@ class Telling(RandomAgent):
 """
 
 
+@pytest.mark.slow
 def test_the_workflow_starts_no_more_jobs_than_its_gpus_take(tmp_path):
     (tmp_path / "telling.py").write_text(AGENT)
     (tmp_path / "sitecustomize.py").write_text(  # a probe that finds the GPUs usable

@@ -11,6 +11,8 @@ from pipeline import call, clone
 
 from qarena.storage.parquet import read_table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):

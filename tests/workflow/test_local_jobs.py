@@ -15,6 +15,8 @@ from pipeline import call, clone, example
 from qarena.commands.progress_bar import TimeLeft
 from qarena.storage.parquet import read_table
 
+pytestmark = pytest.mark.slow
+
 RUN = "results/default/runs/ghz3/none/{}/seed0"
 
 

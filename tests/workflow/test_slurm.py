@@ -13,10 +13,13 @@ from pipeline import ROOT, SMOKE, call, clone
 from qarena.storage.parquet import read_table
 
 NEEDED = ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare")
-pytestmark = pytest.mark.skipif(
-    os.geteuid() != 0 or not all(map(shutil.which, NEEDED)),
-    reason="needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        os.geteuid() != 0 or not all(map(shutil.which, NEEDED)),
+        reason="needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2",
+    ),
+]
 
 SLOW_AGENT = """
 import os, time

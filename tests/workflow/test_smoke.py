@@ -16,6 +16,8 @@ from qarena.experiment import Experiment
 from qarena.runs.search import load_task, run_search
 from qarena.storage.parquet import read_table
 
+pytestmark = pytest.mark.slow
+
 TABLES = ["runs", "ranking", "winners", "noise", "runtime", "controls", "classifier"]
 TABLES += ["chemistry", "qcb_items", "qcb_scores"]
 REPORTS = {"search_figures", "provenance", "page", "all"}
