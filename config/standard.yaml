@@ -1,4 +1,4 @@
-# The reference study, which results/published/ holds and docs/study.md describes. About 10 core-hours.
+# The reference study, which results/published/ holds and docs/study.md describes.
 name: standard
 demonstration: false
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]

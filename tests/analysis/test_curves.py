@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qarena.analysis.search.curves import CURVE_COLUMNS, curve_of, final_policy
+from qarena.analysis.search.curves import CURVE_COLUMNS, POLICY_COLUMNS, curve_of, final_policy
+from qarena.analysis.search.findings import on_flatness
+from qarena.analysis.search.learning import learning_table
 from qarena.analysis.search.quality import qualities
 from qarena.storage.parquet import write_table
 
@@ -38,3 +40,16 @@ def test_quality_is_relative_to_the_best_on_the_same_instance():
     assert qualities(runs.assign(instance=0), curves)["best"].tolist() == [1, 0.5, 0.5, 0]
     drawn = qualities(runs.assign(instance=runs["seed"]), curves)
     assert drawn["anytime"].tolist() == pytest.approx([0.5, 0.25, 0.5, 0])
+
+
+def test_a_curve_that_still_rises_or_never_rose_is_named_and_a_converged_one_is_not():
+    merits = {"rising": np.linspace(0, 1, 20), "converged": np.arange(20) > 9, "stuck": np.zeros(20)}
+    runs = pd.DataFrame({"task": list(merits), "noise": "none", "agent": "ppo", "base": "ppo", "seed": 0})
+    runs = runs.assign(merit=1.0, held_out=False, instance=0, **dict.fromkeys(POLICY_COLUMNS, 1.0))
+    curves = (
+        runs.assign(merit=list(merits.values()), best_merit=1.0).explode("merit").astype({"merit": float})
+    )
+    assert on_flatness(learning_table(runs, curves, qualities(runs, curves)), runs) == (
+        "Some learners were still improving when their budget ended, on rising (1). "
+        "Some learners ended with episodes no better than their first, on stuck (1)."
+    )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from qarena.analysis.search.aggregate import ALL
+from qarena.analysis.search.learning import has_not_learned
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import learners, title_of
 from qarena.analysis.search.significance import seeds_needed
@@ -39,13 +40,16 @@ def on_ranking(aggregate: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
 def on_flatness(learning: pd.DataFrame, runs: pd.DataFrame) -> str:
     """Where a larger budget may change the ranking."""
     own = learning[learning["agent"].isin(learners(runs)["agent"])].dropna(subset="flat")
-    rising = own[~own["flat"].astype(bool)].groupby(["task", "noise"], sort=False).size()
-    if rising.empty:
-        return ""
-    listed = _listed(
-        [f"{name} ({count})" for name, count in zip(_titles(rising.reset_index()), rising, strict=True)]
-    )
-    return f"Some learners were still improving when their budget ended, on {listed}."
+    cases = {
+        "were still improving when their budget ended": ~own["flat"].astype(bool),
+        "ended with episodes no better than their first": has_not_learned(own),
+    }
+    sentences = []
+    for case, chosen in cases.items():
+        if len(counts := own[chosen].groupby(["task", "noise"], sort=False).size()):
+            titles = zip(_titles(counts.reset_index()), counts, strict=True)
+            sentences.append(f"Some learners {case}, on {_listed([f'{name} ({n})' for name, n in titles])}.")
+    return " ".join(sentences)
 
 
 def on_seeds(runs: pd.DataFrame, winners: pd.DataFrame) -> str:

@@ -24,3 +24,8 @@ def learning_table(runs: pd.DataFrame, curves: pd.DataFrame, qualities: pd.DataF
     return table.assign(
         first_fifth=first, last_fifth=last, rise=rise, flat=(rise <= FLAT).astype("boolean").mask(rise.isna())
     ).reset_index()
+
+
+def has_not_learned(learning: pd.DataFrame) -> pd.Series:
+    """Such a curve is flat too, but has not converged."""
+    return learning["last_fifth"] - learning["first_fifth"] <= FLAT

@@ -48,7 +48,7 @@ def publish(root: Path, out: Path) -> None:
     """Copy to `out` what `reference: OUT` needs of an experiment, and its main tables and figures."""
     files = [root / "pruned.parquet", *(root / f"tables/{name}.parquet" for name in Collected._fields)]
     files += [root / f"tables/{name}.csv" for name in _TABLES]
-    files += [root / f"figures/search_{name}.png" for name in _FIGURES]
+    files += [root / f"figures/search_{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")]
     if out.resolve().is_relative_to(root.resolve()):
         raise InputError(f"--out {out} lies in the experiment's own folder; choose another")
     if absent := [file for file in (root / "config.yaml", *files) if not file.is_file()]:
