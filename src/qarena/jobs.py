@@ -3,12 +3,13 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from qarena.errors import QarenaError
 from qarena.steps import Step
@@ -29,6 +30,19 @@ def collect_garbage_rarely() -> None:
     """Collecting while PyTorch loads or the DAG grows, and again at exit, can be a third of the time."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def collect_garbage_at_exit() -> None:
+    """For a process that runs a user's code, whose open files nothing else would flush."""
+    atexit.unregister(gc.freeze)
+
+
+def exit_without_teardown() -> NoReturn:
+    """End a job that ran no user's code. Unloading the libraries takes as long as a short training."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 @contextmanager

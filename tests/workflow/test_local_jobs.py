@@ -62,6 +62,18 @@ def test_a_failed_job_shows_its_error_and_its_log(folder):
     assert "logs/train/ghz3/none/faulty:Faulty/seed0.log" in output
 
 
+def test_a_file_that_a_users_agent_leaves_open_is_written(folder):
+    (folder / "noting.py").write_text(
+        "from qarena.agents.ppo import PPOAgent\n"
+        "notes = open('notes.txt', 'a')\n"
+        "class Noting(PPOAgent):\n  close = lambda s: notes.write('closed')"
+    )
+    target = RUN.format("noting:Noting") + "/best.qasm"
+    call(folder, "qarena", "run", target, "--config", "agents=[noting:Noting]", "steps=100")
+    call(folder, "qarena", "search", "ghz3", "--agent", "noting:Noting", "--steps", "100", "--no-baselines")
+    assert (folder / "notes.txt").read_text() == "closed" * 2
+
+
 @pytest.mark.parametrize(("agent", "number"), [("ppo", signal.SIGINT), ("random", signal.SIGKILL)])
 def test_a_job_saves_on_ctrl_c_and_no_process_outlives_the_workflow(folder, agent, number):
     run = folder / RUN.format(agent)

@@ -3,7 +3,7 @@ if __name__ == "__main__":  # A3C's workers may import this file again
 
     from qarena.gpus import one_gpu
     from qarena.job_server import hand_over
-    from qarena.jobs import logged
+    from qarena.jobs import collect_garbage_at_exit, exit_without_teardown, logged
 
     hand_over()
     with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):
@@ -13,6 +13,8 @@ if __name__ == "__main__":  # A3C's workers may import this file again
         from qarena.stamps import check_stamp, hamiltonian_stamp
 
         run = RunSettings.model_validate_json(snakemake.params.settings)
+        if not run.is_built_in:
+            collect_garbage_at_exit()
         for file in snakemake.input:
             check_stamp(file, hamiltonian_stamp(run.task_settings))
         run_search(
@@ -25,3 +27,5 @@ if __name__ == "__main__":  # A3C's workers may import this file again
             keep_checkpoint=bool(snakemake.resources.keep_checkpoint),
             curves=True,
         )
+    if run.is_built_in:
+        exit_without_teardown()

@@ -13,7 +13,7 @@ from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.device import DEVICES
 from qarena.errors import InputError, unknown
-from qarena.jobs import import_from_here
+from qarena.jobs import collect_garbage_at_exit, import_from_here
 from qarena.storage.yaml import read_yaml
 
 app = typer.Typer()
@@ -166,6 +166,8 @@ def search(
             "environment": EnvironmentSettings.parse({"optimiser": optimiser, "reward": reward}),
         }
     )
+    if not run.is_built_in:
+        collect_garbage_at_exit()
     chosen = agent is not None or began_in_version_1(run, out)
     if orbitals := orbitals_for(task, run.agent if chosen else None, overrides):
         run = run.model_copy(update={"task_settings": task_settings(task, orbitals | overrides)})

@@ -50,12 +50,20 @@ class RunSettings(Settings):
     @property
     def code_hash(self) -> str:
         """Of the search, this agent, and the user's reward and backend."""
-        agent, reward = ".".join(agent_path(self.implementation)), self.environment.reward
+        agent = ".".join(agent_path(self.implementation))
+        unused = unused_readers(self.task_settings) if self.is_built_in else ()  # a user's code may call any
+        return code_hash(*SEARCH_CODE, agent, *self._own_parts, without=unused)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the run has no agent, reward or backend of the user's."""
+        return self.implementation in AGENTS and not self._own_parts
+
+    @property
+    def _own_parts(self) -> list[str]:
+        reward = self.environment.reward
         parts = (self.task_settings.backend, None if reward in BUILT_IN_REWARDS else reward)
-        own = [name.replace(":", ".") for name in parts if name]
-        is_built_in = self.implementation in AGENTS and not own  # a user's code may call any reader
-        unused = unused_readers(self.task_settings) if is_built_in else ()
-        return code_hash(*SEARCH_CODE, agent, *own, without=unused)
+        return [name.replace(":", ".") for name in parts if name]
 
     @property
     def implementation(self) -> str:
