@@ -4,6 +4,7 @@ import pytest
 
 from qarena.analysis.search.curves import CURVE_COLUMNS, POLICY_COLUMNS, curve_of, final_policy
 from qarena.analysis.search.findings import on_flatness
+from qarena.analysis.search.headlines import _on_circuit
 from qarena.analysis.search.learning import learning_table
 from qarena.analysis.search.quality import qualities
 from qarena.storage.parquet import write_table
@@ -52,4 +53,13 @@ def test_a_curve_that_still_rises_or_never_rose_is_named_and_a_converged_one_is_
     assert on_flatness(learning_table(runs, curves, qualities(runs, curves)), runs) == (
         "Some learners were still improving when their budget ended, on rising (1). "
         "Some learners ended with episodes no better than their first, on stuck (1)."
+    )
+
+
+def test_the_report_opens_with_a_molecules_circuit_and_not_a_familys():
+    runs = pd.DataFrame({"task": ["h2", "growth"], "noise": "none", "held_out": [False, True]})
+    shortest = runs.assign(method="grow", gates=[6, 25], cx=3, error=1e-4, success=True)
+    usual = shortest.assign(method="uccsd", gates=[40, 500])
+    assert _on_circuit(runs, shortest, usual).startswith(
+        "The shortest circuit for the molecule h2 has 6 gates"
     )

@@ -87,6 +87,18 @@ def test_learners_that_tie_share_the_lead():
     ]
 
 
+def test_the_leader_over_all_tasks_is_the_first_of_the_ranking():
+    """`ppo` has the higher interquartile mean, and `dqn` the higher mean."""
+    seeds = {"dqn": [0.8] * 4, "ppo": [0, 0.9, 0.9, 0.9]}
+    runs = qualities_of(s=seeds, t=seeds)
+    leaders = aggregate.leaders_table(runs, runs, aggregate.comparisons_table(runs))
+    assert leaders.query("measure == 'best'")[["task", "leader", "quality"]].to_numpy().tolist() == [
+        ["all", "ppo", 0.9],
+        ["s", "dqn", 0.8],
+        ["t", "dqn", 0.8],
+    ]
+
+
 def verdicts(runs, accuracy=None):
     rows = [
         {"task": "vqc3", "noise": "none", "method": method, "seed": seed, "test_accuracy": value}

@@ -293,6 +293,7 @@ def test_a_users_agent_joins_a_published_study_and_trains_alone(copy):
     assert runs["cost"][:3].tolist() == studied.query("task == 'vqc3'")["cost"].tolist()
     ranked = read_table(results / "tables/ranking.parquet")["agent"]
     assert set(ranked) == {"ppo", "ddqn", "entangler:Entangler"}
+    assert "3 of the 4 searches were not made here" in (results / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,9 @@ def aggregate_table(qualities: pd.DataFrame, runs: pd.DataFrame, resamples: int)
     rows = []
     for measure, agent, tasks in _by_agent(qualities):
         drawn = _resampled(tasks, resamples)
-        bounds = [np.nan] * 2 if drawn is None else interval(stats.trim_mean(drawn, 0.25, axis=1))
+        bounds = [np.nan] * 2 if drawn is None else interval(_iqm(drawn))
         values = np.concatenate(tasks)
-        rows.append((measure, agent, stats.trim_mean(values, 0.25), *bounds, len(tasks), len(values)))
+        rows.append((measure, agent, _iqm(values), *bounds, len(tasks), len(values)))
     table = pd.DataFrame(rows, columns=columns).assign(rank=pd.NA).astype({"rank": "Int64"})
     is_whole = table["tasks"] == len(list(conditions(qualities)))
     for _, ranked in table[is_whole & table["agent"].isin(learners(runs)["agent"])].groupby("measure"):
@@ -63,12 +63,17 @@ def comparisons_table(qualities: pd.DataFrame) -> pd.DataFrame:
 
 
 def leaders_table(qualities: pd.DataFrame, runs: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
-    """By each measure, the learners of the highest mean quality, and the `contenders` that none beats."""
+    """By each measure, the learners of the highest mean quality, and the `contenders` that none beats.
+
+    Over all tasks it is the interquartile mean, by which they are ranked.
+    """
     rows = []
     own = qualities[qualities["agent"].isin(learners(runs)["agent"])]
     for (measure, task, noise), pairs in comparisons.groupby(["measure", "task", "noise"], sort=False):
-        here = own if task == noise == ALL else own[(own["task"] == task) & (own["noise"] == noise)]
-        means = here[here["agent"].isin(pairs["agent"])].groupby("agent", sort=False)[measure].mean()
+        is_overall = task == noise == ALL
+        here = own if is_overall else own[(own["task"] == task) & (own["noise"] == noise)]
+        compared = here[here["agent"].isin(pairs["agent"])].dropna(subset=measure)
+        means = compared.groupby("agent", sort=False)[measure].agg(_iqm if is_overall else "mean")
         if len(means):
             means = means.round(9).sort_values(ascending=False, kind="stable")
             order, leaders = means.index, means.index[means == means.max()]
@@ -86,6 +91,10 @@ def by_seed(qualities: pd.DataFrame, measure: str) -> dict[str, np.ndarray]:
     grid = qualities.pivot(index=["agent", "seed"], columns=["task", "noise"], values=measure).dropna()
     agents = [agent for agent in qualities["agent"].unique() if agent in grid.index.get_level_values("agent")]
     return {agent: grid.loc[agent].to_numpy() for agent in agents}
+
+
+def _iqm(values: np.ndarray) -> np.ndarray:
+    return stats.trim_mean(values, 0.25, axis=-1)
 
 
 def _by_agent(qualities: pd.DataFrame) -> Iterator[tuple[str, str, list[np.ndarray]]]:

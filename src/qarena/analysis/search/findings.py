@@ -20,9 +20,8 @@ def on_ranking(aggregate: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
             continue
         first, *others = order["agent"]
         wins = set(map(tuple, own.loc[own["verdict"] == "better", ["agent", "opponent"]].to_numpy()))
-        text = (
-            f"By {MEASURES[measure]}, {first} leads the learners on {_count(order['tasks'].iloc[0], 'task')}"
-        )
+        tasks = _count(order["tasks"].iloc[0], "task")
+        text = f"By {MEASURES[measure]}, {first} leads the learners over {tasks}"
         if rivals := [agent for agent in others if (first, agent) not in wins]:
             text += f", but is not shown to beat {_listed(rivals)}"
         elif others:

@@ -22,7 +22,18 @@ LEARNING = "The quality of the training episodes: the median over seeds, and the
 def headlines(root: Path) -> Iterator[Block]:
     """A few sentences and one picture."""
     runs, comparisons, learning = (table(root, name) for name in ("runs", "comparisons", "learning"))
-    sentences = [_on_learning(runs, table(root, "curves"), learning), _on_circuit(root)]
+    if len(published := runs[runs["published"]]):
+        yield Paragraph(
+            f"{len(published):,} of the {len(runs):,} searches were not made here. They are the published "
+            f"runs of {', '.join(published['agent'].unique())}, from commit "
+            f"{', '.join(published['commit'].str[:7].unique())}. Their times are another machine's, so "
+            "compare neither times nor the score that includes them.",
+            notice=True,
+        )
+    sentences = [
+        _on_learning(runs, table(root, "curves"), learning),
+        _on_circuit(runs, table(root, "shortest"), table(root, "baselines")),
+    ]
     if has_verdicts := (comparisons["verdict"] != "too few seeds").any():
         sentences[:0] = findings.on_ranking(table(root, "aggregate"), comparisons)
         sentences.append(findings.on_flatness(learning, runs))
@@ -85,11 +96,11 @@ def _on_learning(runs: pd.DataFrame, curves: pd.DataFrame, learning: pd.DataFram
     )
 
 
-def _on_circuit(root: Path) -> str:
-    """On the molecule for which UCCSD is longest."""
-    shortest, baselines = table(root, "shortest"), table(root, "baselines")
+def _on_circuit(runs: pd.DataFrame, shortest: pd.DataFrame, baselines: pd.DataFrame) -> str:
+    """On the molecule for which UCCSD is longest. A task with held-out problems is no one molecule."""
     if baselines.empty:
         return ""
+    shortest = shortest[~shortest["task"].isin(runs.loc[runs["held_out"], "task"])]
     usual = baselines[(baselines["method"] == "uccsd") & (baselines["noise"] == "none")].dropna(
         subset="gates"
     )

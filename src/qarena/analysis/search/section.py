@@ -36,15 +36,8 @@ def _runs(root: Path) -> Iterator[Block]:
             f"{len(missing)} of {len(runs) + len(missing)} runs are missing from this section.", notice=True
         )
         yield Table(missing, "The missing runs.")
-    if len(published := runs[runs["published"]]):
-        yield Paragraph(
-            f"{len(published):,} of these {len(runs):,} runs were not made here. They are the published "
-            f"runs of {', '.join(published['agent'].unique())}, from commit "
-            f"{', '.join(published['commit'].str[:7].unique())}. Their times are another machine's, so "
-            "compare neither times nor the score that includes them.",
-            notice=True,
-        )
-    elif len(commits := runs["commit"].str[:7].replace("", "unknown").value_counts()) > 1:
+    commits = runs.loc[~runs["published"], "commit"].str[:7].replace("", "unknown").value_counts()
+    if len(commits) > 1:
         listed = ", ".join(f"{commit} ({count})" for commit, count in commits.items())
         yield Paragraph(f"The runs were made at several commits: {listed}.")
     if "fidelity" in runs and len(wrong := runs[runs["success"] & (runs["fidelity"] < LEAST_FIDELITY)]):
