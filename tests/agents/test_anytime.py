@@ -121,6 +121,7 @@ def test_a_bare_subclass_is_its_base(tmp_path, monkeypatch):
     ("module", "name", "saved"),
     [("reinforce", "Reinforce", "reinforce.pt"), ("maskable", "Maskable", "maskable.zip")],
 )
+@pytest.mark.slow
 def test_the_manuals_own_loops_run_to_their_last_line(tmp_path, monkeypatch, module, name, saved):
     (tmp_path / f"{module}.py").write_text(example("agents.md", f"# {module}.py"))
     monkeypatch.syspath_prepend(tmp_path)

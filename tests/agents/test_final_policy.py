@@ -8,6 +8,7 @@ from qarena.errors import InputError
 from qarena.experiment import Experiment
 
 
+@pytest.mark.slow
 def test_the_final_policys_circuits_are_what_qiskit_finds_and_cost_no_step(tmp_path):
     summary, _, _ = search(tmp_path, "h2", "random", steps=2000, noise="paper")
     played, instance = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("final", "instance"))

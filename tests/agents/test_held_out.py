@@ -58,6 +58,7 @@ def test_ppo_learns_what_serves_on_a_problem_that_it_never_saw(tmp_path):
 @pytest.mark.parametrize(
     ("agent", "growth"), [("greedy", {"test": ["h2"], "test_steps": 60}), ("a2c", FAMILY)]
 )
+@pytest.mark.slow
 def test_a_resumed_run_ends_as_one_left_alone(agent, growth, tmp_path, monkeypatch):
     def stop(ledger):
         if ledger.steps > 100:

@@ -23,6 +23,7 @@ def test_every_learner_learns(tmp_path, random_gates, agent):
 
 
 @pytest.mark.parametrize(("task", "gates"), [("h2", 5), ("ghz3", 3)])
+@pytest.mark.slow
 def test_annealing_finds_the_shortest_circuit(tmp_path, task, gates):
     summary, _, _ = search(tmp_path, task, "anneal", steps=20_000)
     assert (summary["success"], summary["gates"]) == (True, gates)

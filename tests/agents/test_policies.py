@@ -20,6 +20,7 @@ def trained(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_kept_policy_builds_what_it_learned_also_on_another_geometry(trained):
     policy = qarena.load_policy(trained)
     for task, energy in ((None, -1.13726334), ("H 0 0 0; H 0 0 0.9", -1.12056028)):

@@ -27,6 +27,7 @@ def test_an_agent_spends_exactly_its_budget_on_legal_actions(tmp_path, agent, de
 
 
 @pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "a3c"])
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_records(tmp_path, agent):
     first, again, other = (search(tmp_path, "h2", agent, steps=700, seed=seed) for seed in (1, 1, 2))
     assert first == again

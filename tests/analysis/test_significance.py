@@ -109,6 +109,7 @@ def verdicts(runs, accuracy=None):
     return {row.claim.split()[0]: (row.verdict, round(row.effect, 6)) for row in table.itertuples()}
 
 
+@pytest.mark.slow
 def test_each_claim_can_be_supported_contradicted_or_left_open():
     noise = np.arange(10) / 1000
     policy_leads = {agent: noise + 0.5 * (agent in POLICY_AGENTS) for agent in LEARNERS[3:7]}

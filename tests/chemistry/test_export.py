@@ -32,6 +32,7 @@ def operator_from_pyscf(solution):
     ],
     ids=["HeH+", "H3", "H4", "LiH", "H2O"],
 )
+@pytest.mark.slow
 def test_the_circuit_gives_the_same_energy_in_qiskit(geometry, charge, spin):
     solution = solve(geometry, charge, spin)
     circuit = transpile(solution.to_qiskit(), basis_gates=["cx", "u"], optimization_level=0)

@@ -16,6 +16,7 @@ def dry_run(folder, **chemistry):
 
 
 @pytest.mark.parametrize(("seeds", "trained"), [(None, {"7"}), ([3, 42], {"3", "42"})])
+@pytest.mark.slow
 def test_the_suite_takes_its_own_seeds_or_else_the_top_level_ones(tmp_path, seeds, trained):
     result = dry_run(tmp_path, experiments=["h2"], seeds=seeds)
     assert set(re.findall(r"chemistry/h2/seed(\d+)/summary", result.stdout)) == trained, result.stderr

@@ -25,6 +25,7 @@ def saved(path, records):
 
 
 @pytest.mark.parametrize(("option", "seed"), [("--seed", 0), ("--item-seed", 7)])
+@pytest.mark.slow
 def test_right_answers_to_exported_prompts_pass_whatever_seed_grade_is_given(tmp_path, option, seed):
     file = tmp_path / "prompts.jsonl"
     run(llm.app, "prompts", "--tier", "hard", "--task", "encoder", "--shots", 0, option, 7, "--out", file)

@@ -131,6 +131,7 @@ def test_interrupted_training_ends_with_the_same_adapter_and_is_not_repeated(tmp
     assert losses[-1] < losses[0]
 
 
+@pytest.mark.slow
 def test_the_finetune_command_scores_an_adapter_beside_its_base_and_evaluate_loads_it(tmp_path):
     base, out = tiny_model(tmp_path / "tiny").model, tmp_path / "out"
     common = [base, "--out", str(out), "--items", "2", "--shots", "0", "--max-tokens", "2", "--device", "cpu"]

@@ -21,6 +21,7 @@ def test_items_spread_over_sizes_grow_by_addition_and_are_never_passed_by_the_em
 
 
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_no_example_answers_the_item(task, verifier):
     for item in choose_items(
         ItemSettings(tasks=[task], items=1 if task.startswith("design") else 6, max_n=3)

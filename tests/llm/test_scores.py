@@ -113,6 +113,7 @@ def test_bleu_is_sacrebleus(graded):
     assert expected[0] > expected[1] > expected[2]
 
 
+@pytest.mark.slow
 def test_controls_score_as_they_must_and_are_labelled(verifier, tmp_path):
     items = choose_items(ItemSettings(tasks=["simon", "universal"], items=2))
     for control, share in zip(CONTROLS, (1, 0, 0), strict=True):

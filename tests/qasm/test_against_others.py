@@ -142,6 +142,7 @@ def mutants(text, count, seed):
         yield "".join(changed)
 
 
+@pytest.mark.slow
 def test_fuzzed_programs_are_read_or_refused_with_a_place():
     refusals = []
     for text in mutants(RICH, 3000, seed=0):
@@ -155,6 +156,7 @@ def test_fuzzed_programs_are_read_or_refused_with_a_place():
         assert 1 <= error.column <= len(text.split("\n")[error.line - 1]) + 1, text
 
 
+@pytest.mark.slow
 def test_whatever_we_call_strict_the_reference_parser_accepts():
     checked = 0
     for text in [RICH, *mutants(RICH, 1200, seed=1)]:

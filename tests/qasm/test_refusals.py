@@ -145,6 +145,7 @@ def test_a_program_past_a_limit_is_refused_by_name(case):
     assert caught.value.limit == limit
 
 
+@pytest.mark.slow
 def test_long_plain_programs_are_within_the_limits():
     assert len(qasm.parse(START + "inv @ rx(1 + 1) q[0];" * 32_000).ops) == 32_000
     assert qasm.parse(START + f"rx({'1+' * 5000}1) q[0];").ops[0].params == (5001,)

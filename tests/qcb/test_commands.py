@@ -130,6 +130,7 @@ def test_generate_refuses_to_mix_sets(generated):
     assert "other settings" in str(run("generate", "--out", generated, "--algorithm", "sudoku").exception)
 
 
+@pytest.mark.slow
 def test_exported_folders_import_by_their_own_files(generated, tmp_path):
     """Without its first line, a circuit is read as one of QCircuitBench's own."""
     for file in (generated / "upstream").rglob("*.qasm"):

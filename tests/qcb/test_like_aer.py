@@ -96,6 +96,7 @@ def on_aer(item, python, **arguments):
 
 @pytest.mark.parametrize("item_id", ["design/bernstein_vazirani/n2", "design/superdense_coding/n2/m01"])
 @pytest.mark.parametrize("style", COUNTS)
+@pytest.mark.slow
 def test_every_way_to_sample(verifier, item_id, style):
     item, python = load_item(item_id), IMPORTS + TOP.format(COUNTS[style])
     assert on_aer(item, python) == item.check.cases[-1].expected
@@ -104,6 +105,7 @@ def test_every_way_to_sample(verifier, item_id, style):
 
 
 @pytest.mark.parametrize("style", VALUES | STATES)
+@pytest.mark.slow
 def test_every_way_to_estimate_with_black_boxes_works_or_names_the_sandbox(verifier, style):
     item, python = load_item("design/swap_test/n1"), IMPORTS + OVERLAP.format((VALUES | STATES)[style])
     assert on_aer(item, python) == pytest.approx(item.check.cases[-1].expected, abs=0.015)

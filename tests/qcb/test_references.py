@@ -186,6 +186,7 @@ def test_ground_energies_agree_with_qiskit():
         assert case.expected == pytest.approx(np.linalg.eigvalsh(matrix)[0], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_full_set_has_25_algorithms_and_the_published_size():
     assert tuple(ALGORITHMS) == TASKS
     assert len({algorithm.name for algorithm in ALGORITHMS.values()}) == 25

@@ -61,6 +61,7 @@ def test_a_runaway_is_scored_with_its_cause_and_the_batch_goes_on(confined, body
     assert attempt(confined, "pass").passed
 
 
+@pytest.mark.slow
 def test_endless_runs_are_stopped(confined):
     assert attempt(confined, "while True: aer_sim.run(circuit)").failure == "time_limit"
 

@@ -50,6 +50,7 @@ def test_a_bad_choice_of_problems_is_named(arguments, message):
         qarena.qcb.problems(**arguments)
 
 
+@pytest.mark.slow
 def test_references_earn_1_as_text_or_as_chat_and_shifted_by_one_they_fail():
     problems = [*qarena.qcb.problems("hard", 11, 7), *qarena.qcb.problems("paper", 4, 7, max_n=3)]
     given = columns(problems)

@@ -126,6 +126,7 @@ def test_a_checkpoint_of_other_settings_is_still_set_aside(tmp_path):
     assert (tmp_path / "checkpoint.npz.unusable1").exists()
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_checkpoint_in_the_folder_that_it_used_to_name(tmp_path):
     from searching import qarena as command
 

@@ -109,6 +109,7 @@ def test_each_qubit_generator_has_its_published_cost_and_its_exponential(pool_of
     assert Statevector(circuit.to_qiskit()).equiv(Statevector(state))
 
 
+@pytest.mark.slow
 def test_uccsd_reaches_sixteen_qubits():
     task = make_task("n2-16")
     found = outcome(task, "uccsd", methods_of(task)["uccsd"], Watch())
@@ -151,6 +152,7 @@ def test_qaoa_serves_a_weighted_operator_on_a_line():
         ("H 0 0 0; H 0 0 1; H 0 0 2", {"spin": 1, "mapping": "bravyi-kitaev"}),
     ],
 )
+@pytest.mark.slow
 def test_each_baseline_is_shown_pruned_too_and_qiskit_confirms_every_row(name, options):
     task = make_task(name, **options)
     rows = compare(task).dropna(subset="qasm").to_dict("records")
@@ -208,6 +210,7 @@ def test_pruning_does_not_worsen_a_circuit_that_missed_the_threshold():
     assert (len(pruned.circuit), pruned.error) == (2, pytest.approx(hartree_fock.error, abs=1e-8))
 
 
+@pytest.mark.slow
 def test_the_example_in_the_docs(capsys):
     exec(example("baselines.md", "from qarena.baselines.watch import Watch").replace("=60", "=None"), {})
     assert "qeb-adapt + pruning" in capsys.readouterr().out

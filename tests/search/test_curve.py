@@ -22,6 +22,7 @@ H2 = "H 0 0 0; H 0 0 {r}"
         ("H 0 0 0; H 0 0 {r}; H 0 0 3", [0.8, 1.5], {"spin": 1}),
     ],
 )
+@pytest.mark.slow
 def test_one_ansatz_is_accurate_at_every_geometry(geometry, scan, options):
     curve = qarena.search_curve(geometry, scan=scan, objective="cx", frozen_core=False, steps=400, **options)
     assert curve.success

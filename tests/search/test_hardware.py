@@ -32,6 +32,7 @@ def aer_model(singles, pairs):
 
 
 @pytest.mark.parametrize(("name", "entangler"), [("vqls3", "cx"), ("vqls3", "cz"), ("vqc3", "cx")])
+@pytest.mark.slow
 def test_rates_by_qubit_and_edge_and_damping_equal_aers(name, entangler):
     one, damping = [0.01, 0.02, 0.03], [0.04, 0.0, 0.06]
     noise = {"one_qubit": one, "two_qubit": {"0-1": 0.05, "2-1": 0.07, "default": 0.02}, "damping": damping}
@@ -48,6 +49,7 @@ def test_rates_by_qubit_and_edge_and_damping_equal_aers(name, entangler):
     assert task.score(circuit).error + task.problem.minimum == pytest.approx(expected, abs=1e-10)
 
 
+@pytest.mark.slow
 def test_readout_error_and_shots_agree_with_aers_sampling():
     flips, shots = [0.1, 0.2], 2000
     circuit = Circuit(2, as_array([Gate(RY, 0), Gate(CX, 0, 1), Gate(RY, 1)]), np.array([0.7, 0, 0.4]))

@@ -65,6 +65,7 @@ def test_a_step_pays_for_what_it_adds_to_the_objective(options, actions, charges
     assert [free.step(a)[1] - charged.step(a)[1] for a in actions] == pytest.approx(charges)
 
 
+@pytest.mark.slow
 def test_annealing_follows_the_objective():
     results = {
         name: qarena.search("ghz3", qubits=4, objective=name, steps=20_000, prune=False)
