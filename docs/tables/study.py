@@ -1,13 +1,13 @@
 """The reference study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 from cells import Rows, names, published, with_interval
 
 from qarena.analysis.search.aggregate import ALL
 from qarena.analysis.search.claims import LEARNERS, POLICY_AGENTS, VALUE_AGENTS
-from qarena.analysis.search.learning import has_not_learned
+from qarena.analysis.search.learning import has_not_learned, is_improving
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 
 _FAMILIES = {"all nine": LEARNERS, "the policy agents": POLICY_AGENTS, "the value agents": VALUE_AGENTS}
@@ -23,7 +23,7 @@ def study_ranking() -> Rows:
             "Rank": "control" if pd.isna(row.rank) else int(row.rank),
             "Agent": f"`{row.agent}`",
             **{f"`{measure}`": cells.get(measure) for measure in MEASURES},
-            f"Shown to beat, by `{HEADLINE}`": _agents(", ".join(beaten)),
+            f"Shown to beat, by `{HEADLINE}`": _agents(beaten),
         }
 
 
@@ -33,8 +33,8 @@ def study_tasks() -> Rows:
     for row in leaders.itertuples():
         yield {
             "Task": _task(row.task, row.noise),
-            "Leading learner": f"{_agents(row.leader)}, {row.quality:.2f}",
-            "No learner is shown to beat": _agents(row.contenders),
+            "Leading learner": f"{_agents(row.leader.split(', '))}, {row.quality:.2f}",
+            "No learner is shown to beat": _agents(row.contenders.split(", ")),
             **{
                 f"`{control}`": f"{quality:.2f}"
                 for control, quality in means[row.task][row.noise]
@@ -52,8 +52,8 @@ def study_budgets() -> Rows:
             "Task": _task(*key),
             "Steps": f"{runs['steps'].max()[key]:,}",
             "A learner's episodes": f"{runs['episodes'].median()[key]:,.0f}",
-            "Still improving": _agents(", ".join(own.loc[~own["flat"].astype(bool), "agent"])),
-            "Not yet learning": _agents(", ".join(own.loc[has_not_learned(own), "agent"])),
+            "Still improving": _agents(own.loc[is_improving(own), "agent"]),
+            "Not yet learning": _agents(own.loc[has_not_learned(own), "agent"]),
         }
 
 
@@ -71,7 +71,8 @@ def study_claims() -> Rows:
 def paper_winners() -> Rows:
     for task, own in published("paper_winners").groupby("task", sort=False):
         for source, column in (("the paper", "quoted"), ("here", "ours")):
-            cells = zip(own["criterion"].str.capitalize(), map(_agents, own[column]), strict=True)
+            winners = map(_agents, own[column].str.split(", "))
+            cells = zip(own["criterion"].str.capitalize(), winners, strict=True)
             yield {"Task": f"`{task}`, {source}", **dict(cells)}
 
 
@@ -135,9 +136,9 @@ def _task(task: str, noise: str) -> str:
     return f"`{task}`" + ", noisy" * (noise != "none")
 
 
-def _agents(text: str) -> str:
+def _agents(agents: Iterable[str]) -> str:
     """With a whole family of learners under one name."""
-    others, families = text.split(", ") if text else [], []
+    others, families = list(agents), []
     for name, family in _FAMILIES.items():
         if set(family) <= set(others):
             families.append(name)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from qarena.analysis.search.aggregate import ALL
-from qarena.analysis.search.learning import has_not_learned
+from qarena.analysis.search.learning import has_not_learned, is_improving
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import learners, title_of
 from qarena.analysis.search.significance import seeds_needed
@@ -40,7 +40,7 @@ def on_flatness(learning: pd.DataFrame, runs: pd.DataFrame) -> str:
     """Where a larger budget may change the ranking."""
     own = learning[learning["agent"].isin(learners(runs)["agent"])].dropna(subset="flat")
     cases = {
-        "were still improving when their budget ended": ~own["flat"].astype(bool),
+        "were still improving when their budget ended": is_improving(own),
         "ended with episodes no better than their first": has_not_learned(own),
     }
     sentences = []

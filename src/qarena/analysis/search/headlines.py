@@ -7,6 +7,7 @@ import pandas as pd
 
 from qarena.analysis.blocks import Block, Figure, Paragraph, Section, Table
 from qarena.analysis.search import findings
+from qarena.analysis.search.learning import gain
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import KEY, learners, title_of
 from qarena.analysis.search.tables import table
@@ -80,7 +81,7 @@ def leaders_shown(leaders: pd.DataFrame) -> pd.DataFrame:
 
 def _on_learning(runs: pd.DataFrame, curves: pd.DataFrame, learning: pd.DataFrame) -> str:
     own = learning[learning["agent"].isin(learners(runs)["agent"])]
-    gains = (own["last_fifth"] - own["first_fifth"]).dropna()
+    gains = gain(own).dropna()
     if gains.empty or gains.max() <= 0:
         return ""
     task, noise, agent = own.loc[gains.idxmax(), KEY]

@@ -26,6 +26,16 @@ def learning_table(runs: pd.DataFrame, curves: pd.DataFrame, qualities: pd.DataF
     ).reset_index()
 
 
+def gain(learning: pd.DataFrame) -> pd.Series:
+    """The rise of the episodes' quality from the first fifth of the budget to the last."""
+    return learning["last_fifth"] - learning["first_fifth"]
+
+
+def is_improving(learning: pd.DataFrame) -> pd.Series:
+    """Whether the curve still rose in its last fifth."""
+    return learning["rise"] > FLAT
+
+
 def has_not_learned(learning: pd.DataFrame) -> pd.Series:
     """Such a curve is flat too, but has not converged."""
-    return learning["last_fifth"] - learning["first_fifth"] <= FLAT
+    return gain(learning) <= FLAT
