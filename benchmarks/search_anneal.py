@@ -1,7 +1,7 @@
 """The steps that `anneal` takes to reach the shortest circuits known, for each seed."""
 
 from qarena.agents import Search
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.runs.search import make_agent
 from qarena.tasks.loading import make_task
 
@@ -11,13 +11,13 @@ BUDGET = 300_000
 
 def steps_to(gates: int, name: str, seed: int) -> str:
     task = make_task(name, task_seed=seed)
-    ledger = Ledger(task.threshold, steps=BUDGET, episodes=None)
-    agent = make_agent("anneal", Search(task, ledger, seed=seed), {})
-    while ledger.progress < 1:
+    budget = Budget(task.threshold, steps=BUDGET, episodes=None)
+    agent = make_agent("anneal", Search(task, budget, seed=seed), {})
+    while budget.progress < 1:
         agent.advance()
-        if ledger.first_success and len(ledger.best.circuit) <= gates:
-            return f"{ledger.steps:,}"
-    return f"missed ({len(ledger.best.circuit)} gates, error {ledger.best.error:.1e})"
+        if budget.first_success and len(budget.best.circuit) <= gates:
+            return f"{budget.steps:,}"
+    return f"missed ({len(budget.best.circuit)} gates, error {budget.best.error:.1e})"
 
 
 for name, gates in GATES.items():

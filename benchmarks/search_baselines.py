@@ -5,8 +5,8 @@ import sys
 import time
 
 from qarena.baselines.methods import Baseline, methods_of, outcome
+from qarena.baselines.shortening import pruned_baseline
 from qarena.baselines.watch import Watch
-from qarena.runs.baseline_pruning import pruned_baseline
 from qarena.runs.comparison import compare
 from qarena.tasks.loading import make_task
 

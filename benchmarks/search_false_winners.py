@@ -10,8 +10,8 @@ from qarena.analysis.search.aggregate import by_seed
 from qarena.analysis.search.claims import LEARNERS
 from qarena.analysis.search.quality import MEASURES, qualities
 from qarena.analysis.search.significance import compare_all
+from qarena.config.studies import standard_folder
 from qarena.storage.parquet import read_table
-from qarena.studies import standard_folder
 
 TRIALS = 1000
 

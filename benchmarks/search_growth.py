@@ -13,12 +13,12 @@ import pandas as pd
 from measure import ROOT, cost_of
 from threadpoolctl import threadpool_limits
 
-from qarena.agents.ledger import Improvement
+from qarena.agents.budget import Improvement
 from qarena.config.families import UNLISTED
-from qarena.fingerprint import code_hash
 from qarena.runs.records import describe
 from qarena.runs.search import make_agent, new_search
 from qarena.storage.atomic import write_text
+from qarena.storage.hashes import code_hash
 from qarena.tasks.loading import make_task
 
 KEPT = ROOT / "build" / "growth" / code_hash("qarena.agents.grow.GrowAgent")

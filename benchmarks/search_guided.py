@@ -13,10 +13,10 @@ import pandas as pd
 from measure import ROOT
 from scipy import special
 
-from qarena.agents.beam import Beam
 from qarena.analysis.search.comparisons import advantage
 from qarena.envs.growth.family import tasks_of
 from qarena.envs.growth.features import features_of
+from qarena.growth.beam import Beam
 from qarena.runs.search import make_agent, new_search
 from qarena.storage.policy import read_policy
 from qarena.tasks.loading import make_task
@@ -40,18 +40,20 @@ def guided_beam(folder, weight):
             super().__init__(*arguments, **options)
             self._last_gains = {}
 
-        def candidates(self, sprout, moves):
-            if not (found := super().candidates(sprout, moves)):
+        def candidates(self, ansatz, moves):
+            if not (found := super().candidates(ansatz, moves)):
                 return found
-            rows = features_of(self._space, sprout, moves, found, self._last_gains.get(sprout.error, 0.0))
+            rows = features_of(self._space, ansatz, moves, found, self._last_gains.get(ansatz.error, 0.0))
             for matrix, bias in hidden:
                 rows = np.maximum(rows @ matrix + bias, 0)
             logs = special.log_softmax((rows @ head).ravel())
-            return [m._replace(promise=m.promise + weight * log) for m, log in zip(found, logs, strict=True)]
+            return [
+                m._replace(lookahead=m.lookahead + weight * log) for m, log in zip(found, logs, strict=True)
+            ]
 
-        def _optimised(self, sprout, **limits):
-            result = super()._optimised(sprout, **limits)
-            self._last_gains[result.error] = max(sprout.error - result.error, 0.0)
+        def _optimised(self, ansatz, **limits):
+            result = super()._optimised(ansatz, **limits)
+            self._last_gains[result.error] = max(ansatz.error - result.error, 0.0)
             return result
 
     return GuidedBeam

@@ -6,7 +6,7 @@ import numpy as np
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, depolarizing_error
 
-from qarena.simulation.gates import Circuit, as_array
+from qarena.circuits.circuit import Circuit, as_array
 from qarena.tasks.loading import make_task
 
 CIRCUITS, GATES, REPEATS = 30, 40, 20

@@ -18,9 +18,9 @@ import qulacs
 from scipy import optimize
 
 import qarena  # noqa: F401
+from qarena.circuits.circuit import CX, NAMES, Gate
 from qarena.envs.actions import Actions
 from qarena.simulation.bfgs import JITTER, MAX_ITERATIONS, RELATIVE_GAIN
-from qarena.simulation.gates import CX, NAMES, Gate
 from qarena.tasks.task import Task
 
 EPISODES = {"h2": 128, "beh2-bohr": 32, "h2o-bohr": 8}

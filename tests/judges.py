@@ -7,7 +7,7 @@ from qiskit.quantum_info import DensityMatrix, SparsePauliOp, Statevector
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, depolarizing_error
 
-from qarena.simulation.gates import Circuit, as_array
+from qarena.circuits.circuit import Circuit, as_array
 
 ONE_QUBIT = ["rx", "ry", "rz", "x", "y", "z", "h", "t"]
 

@@ -6,12 +6,12 @@ import sys
 import pandas as pd
 
 from qarena.agents import Search
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.config.hardware import NOISE_MODELS
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.runs.search import load_task, make_agent, run_search
 from qarena.tasks.loading import make_task
-from qarena.tasks.naming import task_settings
+from qarena.tasks.settings import task_settings
 
 LEARNERS = ["dqn", "ddqn", "dueling-dqn", "dqn-per", "dqn-rank", "a2c", "a3c", "ppo", "tppo"]
 AGENTS = [*LEARNERS, "random", "anneal"]
@@ -55,7 +55,7 @@ def records(folder):
 def agent_on(task, name, *, steps=10_000, **settings):
     task = make_task(task) if isinstance(task, str) else task
     return make_agent(
-        name, Search(task, Ledger(task.threshold, steps=steps, episodes=None), seed=0), settings
+        name, Search(task, Budget(task.threshold, steps=steps, episodes=None), seed=0), settings
     )
 
 

@@ -23,11 +23,11 @@ _VECTOR_ENVIRONMENTS = {
     "CircuitGrowth-v0": "qarena.envs.circuit_growth:CircuitGrowthVectorEnv",
 }
 _NAMES = {
-    "GateDefinition": "gates",
+    "GateDefinition": "circuits.definitions",
     "SearchResult": "runs.result",
     "load_policy": "runs.policy",
     "search": "runs.api",
-    "search_curve": "runs.curve",
+    "search_curve": "runs.scan",
 }
 _SUBPACKAGES = frozenset(
     {"agents", "analysis", "baselines", "chemistry", "envs", "qasm", "qcb", "runs", "simulation", "tasks"}

@@ -6,7 +6,7 @@ import typer
 
 from qarena.commands import estimate, llm, qcb, rank, report, search, workflow
 from qarena.errors import QarenaError
-from qarena.jobs import collect_garbage_rarely
+from qarena.workflow.jobs import collect_garbage_rarely
 
 app = typer.Typer(
     help="Measure how well machines design quantum circuits.",

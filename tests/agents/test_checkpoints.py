@@ -25,8 +25,8 @@ OPTIONS = {"steps": 2400, "noise": "paper", "environment": {"curriculum": {"peri
 
 
 def interrupt(folder, run, monkeypatch, *, after, number=signal.SIGTERM):
-    def report(ledger):
-        if after <= ledger.steps < run.steps:
+    def report(budget):
+        if after <= budget.steps < run.steps:
             os.kill(os.getpid(), number)
 
     with monkeypatch.context() as patch:
@@ -140,7 +140,7 @@ def test_a_full_disk_harms_no_earlier_result_and_leaves_no_part_of_a_new_one(tmp
 def test_a_second_search_in_a_folder_is_refused_and_the_first_ends_whole(tmp_path):
     second = []
 
-    def start_another(ledger):
+    def start_another(budget):
         if not second:
             second.append(qarena("search", "ghz3", "--agent", "random", "--seed", 1, "--out", tmp_path))
 

@@ -5,7 +5,7 @@ from qiskit import qasm3
 from searching import search
 
 from qarena.errors import InputError
-from qarena.experiment import Experiment
+from qarena.workflow.experiment import Experiment
 
 
 @pytest.mark.slow

@@ -14,13 +14,13 @@ from searching import qarena as command
 from searching import records, search, settings_of
 
 import qarena
-from qarena.envs.growth.export import circuit_of
-from qarena.envs.growth.moves import Moves, moved
-from qarena.envs.growth.space import GrowthSpace
 from qarena.errors import InputError
+from qarena.growth.cx_trees import UNREACHABLE, distances
+from qarena.growth.export import circuit_of
+from qarena.growth.moves import Moves, moved
+from qarena.growth.space import GrowthSpace
 from qarena.runs.choice import default_agent
 from qarena.runs.search import load_task, run_search
-from qarena.simulation.trees import UNREACHABLE, distances
 from qarena.tasks.loading import make_task
 
 COMPLEX = SparsePauliOp.from_operator(random_hermitian(8, seed=1))
@@ -33,15 +33,15 @@ def energy_of(result):
 
 def wild_sprout(space, seed):
     """A circuit of every kind of move, at angles that nothing has optimised."""
-    rng, sprout = np.random.default_rng(seed), space.seed
+    rng, ansatz = np.random.default_rng(seed), space.seed
     for _ in range(8):
-        moves = Moves(space, sprout, rng, pairs=3)
-        options = moves.fans(8, 2, 1.0) + moves.pairs(3) + moves.rotations(3)
-        sprout = moved(sprout, [options[rng.integers(len(options))]])
-        sprout = space.optimised(
-            sprout._replace(parameters=rng.uniform(-3, 3, len(sprout.parameters))), iterations=0
+        moves = Moves(space, ansatz, rng, pairs=3)
+        options = moves.cx_trees(8, 2, 1.0) + moves.pairs(3) + moves.rotations(3)
+        ansatz = moved(ansatz, [options[rng.integers(len(options))]])
+        ansatz = space.optimised(
+            ansatz._replace(parameters=rng.uniform(-3, 3, len(ansatz.parameters))), iterations=0
         )
-    return sprout
+    return ansatz
 
 
 @pytest.mark.parametrize("entangler", ["cx", "cz"])
@@ -52,27 +52,27 @@ def test_the_export_has_the_error_that_was_computed_on_the_span(problem, entangl
     task = make_task(problem, entangler=entangler)
     space = GrowthSpace(task)
     for seed in range(5):
-        sprout = wild_sprout(space, seed)
-        expected = cost_of(task.problem.instance(), circuit_of(space, sprout).to_qiskit())
-        assert sprout.error + task.problem.minimum == pytest.approx(expected, abs=1e-10)
+        ansatz = wild_sprout(space, seed)
+        expected = cost_of(task.problem.instance(), circuit_of(space, ansatz).to_qiskit())
+        assert ansatz.error + task.problem.minimum == pytest.approx(expected, abs=1e-10)
 
 
 @pytest.mark.parametrize("problem", ["h4", COMPLEX], ids=["h4", "complex"])
 def test_every_move_is_harmless_at_zero_and_has_the_surveys_slope(problem):
     space = GrowthSpace(make_task(problem))
-    sprout = wild_sprout(space, 0)
-    moves = Moves(space, sprout, np.random.default_rng(0), pairs=4)
-    for kind in (moves.fans(8, 2, 0.0), moves.pairs(5), moves.rotations(5)):
+    ansatz = wild_sprout(space, 0)
+    moves = Moves(space, ansatz, np.random.default_rng(0), pairs=4)
+    for kind in (moves.cx_trees(8, 2, 0.0), moves.pairs(5), moves.rotations(5)):
         assert kind
         for move in kind:
-            grown = moved(sprout, [move])
+            grown = moved(ansatz, [move])
             ahead, level, behind = (
                 space.optimised(
                     grown._replace(parameters=grown.parameters + h * (grown.parameters == 0)), iterations=0
                 ).error
                 for h in (1e-5, 0, -1e-5)
             )
-            assert level == pytest.approx(sprout.error, abs=1e-12)
+            assert level == pytest.approx(ansatz.error, abs=1e-12)
             assert np.hypot(move.gap / 2, (ahead - behind) / 2e-5) - move.gap / 2 == pytest.approx(
                 move.gain, abs=1e-8
             )

@@ -11,12 +11,12 @@ from qarena.errors import InputError
 from qarena.runs.checkpointer import Interrupted
 from qarena.runs.search import load_task, run_search
 from qarena.tasks.loading import make_task
-from qarena.tasks.naming import task_settings
+from qarena.tasks.settings import task_settings
 
 FAMILY = {"train": ["ising4", "heisenberg4"], "test": ["h2"], "test_steps": 60}
 
 
-def train(folder, agent, *, steps=200, growth=FAMILY, report=lambda ledger: None, **settings):
+def train(folder, agent, *, steps=200, growth=FAMILY, report=lambda budget: None, **settings):
     task = task_settings("h4", {"objective": "cx", "growth": growth})
     run = settings_of("h4", agent, steps=steps, **settings).model_copy(update={"task_settings": task})
     run_search(run, load_task(run), folder, device="cpu", report=report, checkpoint_seconds=0)
@@ -60,8 +60,8 @@ def test_ppo_learns_what_serves_on_a_problem_that_it_never_saw(tmp_path):
 )
 @pytest.mark.slow
 def test_a_resumed_run_ends_as_one_left_alone(agent, growth, tmp_path, monkeypatch):
-    def stop(ledger):
-        if ledger.steps > 100:
+    def stop(budget):
+        if budget.steps > 100:
             raise Interrupted("stopped")
 
     monkeypatch.setattr("qarena.runs.search.REPORT_SECONDS", 0)

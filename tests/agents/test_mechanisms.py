@@ -9,12 +9,12 @@ import torch
 from searching import agent_on
 
 from qarena.agents.a3c_worker import discounted_returns
-from qarena.agents.encoder import ILLEGAL
+from qarena.agents.networks.encoder import ILLEGAL
 from qarena.agents.replay import Batch
 from qarena.agents.tppo import rollback_objective
+from qarena.circuits.circuit import RY, Gate
 from qarena.config.agents import TPPOSettings
 from qarena.envs.circuit_search import CircuitSearchEnv
-from qarena.simulation.gates import RY, Gate
 from qarena.tasks.loading import make_task
 
 VALUE_AGENTS = ["dqn", "ddqn", "dueling-dqn", "dqn-per", "dqn-rank"]
@@ -104,12 +104,14 @@ def test_n_step_returns_stop_at_an_episodes_end_and_at_the_newest_transition():
 def test_prioritised_draws_and_their_importance_weights(name, priorities):
     replay = filled_replay(name, [0, 0, 0])
     replay.note_errors(np.arange(3), torch.tensor([1.0, -8.0, 3.0]))
-    chances = np.array(priorities) ** 0.6 / np.sum(np.array(priorities) ** 0.6)
+    probabilities = np.array(priorities) ** 0.6 / np.sum(np.array(priorities) ** 0.6)
     for spent, beta in ((0, 0.4), (5000, 0.7), (10_000, 1.0)):
         replay.search.ledger.steps = spent
         indices, weights = replay.draw(40_000)
-        np.testing.assert_allclose(np.bincount(indices) / 40_000, chances, atol=0.01)
-        np.testing.assert_allclose(weights, (chances[indices] / chances.min()) ** -beta, rtol=2e-3)
+        np.testing.assert_allclose(np.bincount(indices) / 40_000, probabilities, atol=0.01)
+        np.testing.assert_allclose(
+            weights, (probabilities[indices] / probabilities.min()) ** -beta, rtol=2e-3
+        )
 
 
 @pytest.mark.parametrize("name", ["dqn-per", "dqn-rank"])

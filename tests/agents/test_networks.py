@@ -10,8 +10,8 @@ from searching import agent_on
 from stable_baselines3 import A2C
 
 from qarena.agents.a3c_worker import Assignment, Worker, make_network
-from qarena.agents.adam import RowAdam
-from qarena.agents.tables import Table, row_gradient
+from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.tables import Table, row_gradient
 from qarena.config.agents import A3CSettings
 from qarena.errors import InputError
 from qarena.tasks.loading import make_task

@@ -6,11 +6,11 @@ from judges import cost_of, depolarizing, size_of
 from qiskit import qasm3
 from searching import AGENTS, LEARNERS, search
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
+from qarena.circuits.circuit import RY, Circuit, Gate, as_array
 from qarena.errors import InputError
-from qarena.experiment import Experiment
-from qarena.simulation.gates import RY, Circuit, Gate, as_array
 from qarena.tasks.task import Evaluation
+from qarena.workflow.experiment import Experiment
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 
@@ -80,7 +80,7 @@ def test_a_run_too_short_for_an_episode_still_has_a_circuit(tmp_path):
 
 
 def test_which_circuit_a_run_keeps():
-    ledger, kept = Ledger(0.1, steps=10, episodes=None), []
+    budget, kept = Budget(0.1, steps=10, episodes=None), []
     wide, deep = [Gate(RY, 0), Gate(RY, 1)], [Gate(RY, 0)] * 2
     found = [
         (deep, 0.5),
@@ -92,10 +92,10 @@ def test_which_circuit_a_run_keeps():
         (deep[:1], 0.2),
     ]
     for gates, error in found:
-        ledger.record(Evaluation(Circuit(2, as_array(gates), np.zeros(len(gates))), error, error))
-        kept.append(ledger.best.error)
+        budget.record(Evaluation(Circuit(2, as_array(gates), np.zeros(len(gates))), error, error))
+        kept.append(budget.best.error)
     assert kept == [0.5, 0.3, 0.001, 0.09, 0.1, 0.05, 0.05]
-    assert ledger.first_success == 3
+    assert budget.first_success == 3
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA GPU")

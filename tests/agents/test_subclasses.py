@@ -13,9 +13,9 @@ from stable_baselines3 import PPO
 
 import qarena
 from qarena.agents import Agent
+from qarena.circuits.circuit import CX, RY, Gate
 from qarena.runs import checkpointer
 from qarena.runs import search as runs
-from qarena.simulation.gates import CX, RY, Gate
 from qarena.tasks.loading import make_task
 
 CHANGES = {
@@ -72,7 +72,7 @@ def test_a_slow_rollout_of_a_built_in_learner_is_waited_for(tmp_path, monkeypatc
             run,
             runs.load_task(run),
             tmp_path,
-            report=lambda ledger: ledger.steps == 5 and os.kill(os.getpid(), signal.SIGINT),
+            report=lambda budget: budget.steps == 5 and os.kill(os.getpid(), signal.SIGINT),
         )
 
 

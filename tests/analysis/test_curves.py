@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qarena.analysis.search.curves import CURVE_COLUMNS, POLICY_COLUMNS, curve_of, final_policy
 from qarena.analysis.search.findings import on_flatness
 from qarena.analysis.search.headlines import _on_circuit
 from qarena.analysis.search.learning import learning_table
+from qarena.analysis.search.learning_curves import CURVE_COLUMNS, POLICY_COLUMNS, curve_of, final_policy
 from qarena.analysis.search.quality import qualities
 from qarena.storage.parquet import write_table
 

@@ -8,9 +8,9 @@ from qarena.config.environment import CurriculumSettings, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
-from qarena.experiment import Experiment
-from qarena.preflight import check_before_training
 from qarena.storage.yaml import read_yaml
+from qarena.workflow.experiment import Experiment
+from qarena.workflow.preflight import check_before_training
 
 
 @pytest.mark.parametrize("name", [file.stem for file in (ROOT / "config").glob("*.yaml")])

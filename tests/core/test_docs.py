@@ -7,8 +7,8 @@ import yaml
 from pipeline import ROOT, example
 from searching import search
 
-from qarena.experiment import Experiment
 from qarena.runs.search import load_task
+from qarena.workflow.experiment import Experiment
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

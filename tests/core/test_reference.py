@@ -3,10 +3,10 @@ import pytest
 import yaml
 
 from qarena.analysis.search.published import publish
+from qarena.config.studies import STUDY_KEYS, with_reference
 from qarena.errors import InputError
-from qarena.experiment import Experiment
 from qarena.storage.parquet import write_table
-from qarena.studies import STUDY_KEYS, with_reference
+from qarena.workflow.experiment import Experiment
 
 STUDY = {"agents": ["ppo", "ddqn", "random"], "tasks": ["ghz3", "vqc3"], "seeds": [3, 4], "steps": 77}
 

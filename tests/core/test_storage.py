@@ -10,8 +10,8 @@ from pipeline import call
 from qarena.analysis.blocks import Listing, Paragraph, Section, Table
 from qarena.analysis.report import render
 from qarena.errors import InputError
-from qarena.fingerprint import code_hash
 from qarena.storage.export import export_table
+from qarena.storage.hashes import code_hash
 from qarena.storage.parquet import read_metadata, read_table, write_table
 from qarena.storage.text import read_text
 
@@ -66,7 +66,7 @@ def test_a_code_hash_follows_a_helper_in_the_current_folder(tmp_path):
     hashes = set()
     for size in (1, 22):
         (tmp_path / "helper.py").write_text(f"SIZE = {size}")
-        code = "from qarena.fingerprint import code_hash; print(code_hash('mine'))"
+        code = "from qarena.storage.hashes import code_hash; print(code_hash('mine'))"
         hashes.add(call(tmp_path, sys.executable, "-c", code))
     assert len(hashes) == 2
 

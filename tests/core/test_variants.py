@@ -1,7 +1,7 @@
 import pytest
 
 from qarena.errors import InputError
-from qarena.experiment import Experiment
+from qarena.workflow.experiment import Experiment
 
 
 def experiment(config_of, agents, settings):

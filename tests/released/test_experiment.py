@@ -9,7 +9,7 @@ from pipeline import ROOT, call
 from searching import search
 from typer.testing import CliRunner
 
-from qarena.analysis.search.survey import collect_found
+from qarena.analysis.search.discovery import collect_found
 from qarena.cli import app
 from qarena.storage.parquet import read_metadata, read_table, write_table
 

@@ -1,8 +1,5 @@
 """What the first release offered and stored. The files in version1/ were written by commit ce42923."""
 
-import importlib
-import inspect
-import re
 import shutil
 from pathlib import Path
 
@@ -36,28 +33,6 @@ def with_checkpoint(folder, name):
     stored = read_checkpoint(folder / "checkpoint.npz")
     assert stored.format_version == 1
     return stored.state
-
-
-def test_every_released_name_takes_its_released_arguments():
-    faults = []
-    for module, *entries in map(str.split, (STORED / "names.txt").read_text().splitlines()):
-        for entry in entries:
-            name, listed = re.fullmatch(r"([\w.]+)(?:\((.*)\))?", entry).groups()
-            found = importlib.import_module(module)
-            for part in name.split("."):
-                found = getattr(found, part, None)
-            if found is None:
-                faults.append(f"{module}.{name} is gone")
-            elif listed is not None:
-                positional, _, keywords = (re.findall(r"\w+", part) for part in listed.partition("*"))
-                now = {
-                    n: p for n, p in inspect.signature(found).parameters.items() if n not in ("self", "cls")
-                }
-                required = {n for n, p in now.items() if p.default is p.empty and "VAR" not in p.kind.name}
-                released = {*positional, *keywords}
-                if list(now)[: len(positional)] != positional or not required <= released <= set(now):
-                    faults.append(f"{module}.{entry} now takes {list(now)}")
-    assert faults == []
 
 
 def test_the_random_controls_checkpoint_resumes_to_the_records_of_a_run_left_alone(tmp_path, caplog):

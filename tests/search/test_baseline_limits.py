@@ -9,11 +9,11 @@ import pytest
 from judges import cost_of
 
 from qarena import qasm
-from qarena.baselines import hardware_efficient, pool
+from qarena.baselines import hardware_efficient, pool, shortening
 from qarena.baselines.methods import baselines, outcomes
 from qarena.baselines.pruning import prune, shorter
 from qarena.baselines.watch import Unfinished, Watch
-from qarena.runs import baseline_pruning, comparison
+from qarena.runs import comparison
 from qarena.runs.comparison import compare
 from qarena.tasks.loading import make_task
 
@@ -81,7 +81,7 @@ def test_the_limits_of_size_are_said(monkeypatch):
     monkeypatch.setattr(pool, "MAX_ADAPT_STEPS", 2)
     monkeypatch.setattr(hardware_efficient, "_QUICK_QUBITS", 5)
     monkeypatch.setattr(hardware_efficient, "MAX_WORK", 64 * 160)
-    monkeypatch.setattr(baseline_pruning, "MAX_WORK", 0)
+    monkeypatch.setattr(shortening, "MAX_WORK", 0)
     notes = compare(make_task("lih6")).set_index("method")["note"]
     assert notes["adapt-vqe"].startswith("cut short by its limit (2 operators, error")
     assert notes["hardware-efficient"].startswith("cut short by its limit (before 1 layers, error")

@@ -10,16 +10,14 @@ from qarena import qasm
 from qarena.analysis.search import summaries
 from qarena.baselines import qubit_pools
 from qarena.baselines.compiling import as_written
-from qarena.baselines.coupled_cluster import CoupledCluster
 from qarena.baselines.methods import baselines, methods_of, outcome
 from qarena.baselines.pool import Product
 from qarena.baselines.pruning import prune
 from qarena.baselines.watch import Watch
+from qarena.circuits.circuit import CX, RX, RY, RZ, Circuit, Gate
 from qarena.runs.comparison import compare
-from qarena.simulation.gates import CX, RX, RY, RZ, Circuit, Gate
 from qarena.simulation.products import ProductSpace
 from qarena.tasks.loading import make_task
-from qarena.tasks.molecules import qubit_mapping
 
 MOLECULAR = ["hardware-efficient", "uccsd", "adapt-vqe", "qubit-adapt", "qeb-adapt"]
 
@@ -67,14 +65,6 @@ def test_baselines_use_the_tasks_gates_and_qiskit_confirms_their_energy(name, op
         <= task.problem.hamiltonian.details["hartree_fock"] - task.problem.minimum + 1e-6
     )
     assert circuits["adapt-vqe"].cx <= circuits["uccsd"].cx
-
-
-def test_coupled_cluster_takes_a_pool_of_ones_own():
-    task = make_task("lih6")
-    mapping = qubit_mapping(task.settings)
-    cluster = CoupledCluster(task.problem.hamiltonian, mapping.excitations(), mapping.reference)
-    for ansatz, error in ((cluster.uccsd(), 1e-8), (cluster.adapt(1e-4), 1e-4)):
-        assert qiskits_error(task, cluster.compile(ansatz, task).to_qiskit()) < error
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from qiskit.quantum_info import Statevector
 from searching import qarena as command
 
 import qarena
-from qarena.commands.curve import scan_values
+from qarena.commands.scan import scan_values
 from qarena.errors import InputError
 
 H2 = "H 0 0 0; H 0 0 {r}"

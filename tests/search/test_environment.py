@@ -49,7 +49,7 @@ def test_both_checkers_pass(options):
 
 def test_importing_the_package_and_the_config_loads_no_heavy_library():
     heavy = {"torch", "qiskit", "numba", "pyscf", "pandas"}
-    code = f"import sys, qarena.experiment, qarena.cli; print({heavy} & set(sys.modules))"
+    code = f"import sys, qarena.workflow.experiment, qarena.cli; print({heavy} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "set()\n"

@@ -4,7 +4,7 @@ import pytest
 from qiskit.quantum_info import SparsePauliOp, Statevector, random_density_matrix, random_statevector
 from searching import agent_on
 
-from qarena.chemistry.xyz import read_xyz
+from qarena.chemistry.xyz import read_geometry
 from qarena.errors import InputError
 from qarena.tasks.loading import make_task
 
@@ -38,7 +38,7 @@ def saved(tmp_path):
     ],
 )
 def test_xyz_as_people_save_it(saved, text):
-    molecule = read_xyz(saved("m.xyz", text), charge=0, spin=0, basis="sto-3g", unit="angstrom")
+    molecule = read_geometry(saved("m.xyz", text)).molecule({})
     assert molecule.geometry == "Li 0.0 0.0 0.0; H 0.0 0.0 1.6"
 
 

@@ -15,9 +15,9 @@ from scipy.linalg import expm
 
 import qarena
 from qarena.baselines.pruning import prune
+from qarena.circuits.circuit import Circuit, Gate
+from qarena.circuits.definitions import GATES, STANDARD, GateDefinition
 from qarena.errors import InputError
-from qarena.gates import GATES, STANDARD, GateDefinition
-from qarena.simulation.gates import Circuit, Gate
 from qarena.tasks.loading import make_task
 
 RZX = {"name": "rzx", "generators": {"XZ": 1}}
@@ -41,7 +41,7 @@ def one_of_each(task, seed):
 
 @pytest.mark.parametrize("name", GATES)
 def test_each_built_in_definition_passes_a_users_checks(name):
-    assert GateDefinition.parse(GATES[name].model_dump()).instructions == GATES[name].instructions
+    assert GateDefinition.model_validate(GATES[name].model_dump()).instructions == GATES[name].instructions
 
 
 @pytest.mark.parametrize("entangler", ["cx", "cz"])

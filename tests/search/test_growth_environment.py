@@ -8,8 +8,8 @@ import qarena  # noqa: F401
 from qarena.envs.growth.episodes import SCALE, STEP_COST
 from qarena.envs.growth.features import greedy_scores
 from qarena.envs.growth.growing import MOVES, Pace
-from qarena.envs.growth.space import GrowthSpace
 from qarena.errors import InputError
+from qarena.growth.space import GrowthSpace
 
 
 def make(task="h4", **options):
@@ -17,7 +17,7 @@ def make(task="h4", **options):
 
 
 def greedy(observation, mask):
-    scores = greedy_scores(observation.reshape(MOVES, -1), offset=0.003, foresight=2)
+    scores = greedy_scores(observation.reshape(MOVES, -1), offset=0.003, lookahead_weight=2)
     return np.where(mask, scores, -np.inf).argmax()
 
 

@@ -10,9 +10,9 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 from searching import agent_on
 
+from qarena.circuits.circuit import CX, RY, Circuit, Gate, as_array
 from qarena.envs.circuit_search import CircuitSearchEnv
 from qarena.errors import InputError
-from qarena.simulation.gates import CX, RY, Circuit, Gate, as_array
 from qarena.tasks.loading import make_task
 
 
@@ -51,17 +51,17 @@ def test_rates_by_qubit_and_edge_and_damping_equal_aers(name, entangler):
 
 @pytest.mark.slow
 def test_readout_error_and_shots_agree_with_aers_sampling():
-    flips, shots = [0.1, 0.2], 2000
+    misreads, shots = [0.1, 0.2], 2000
     circuit = Circuit(2, as_array([Gate(RY, 0), Gate(CX, 0, 1), Gate(RY, 1)]), np.array([0.7, 0, 0.4]))
     tasks = [
-        make_task(SparsePauliOp("ZZ"), noise={"readout": flips, "shots": shots}, task_seed=s)
+        make_task(SparsePauliOp("ZZ"), noise={"readout": misreads, "shots": shots}, task_seed=s)
         for s in range(200)
     ]
     ours = np.array([task.score(circuit).measured_error - 1 for task in tasks])
 
     model, measured = NoiseModel(), circuit.to_qiskit()
-    for qubit, flip in enumerate(flips):
-        model.add_readout_error(ReadoutError([[1 - flip, flip], [flip, 1 - flip]]), [qubit])
+    for qubit, misread in enumerate(misreads):
+        model.add_readout_error(ReadoutError([[1 - misread, misread], [misread, 1 - misread]]), [qubit])
     measured.measure_all()
     memory = (
         AerSimulator(noise_model=model, seed_simulator=0)

@@ -4,11 +4,11 @@ from pyscf import ao2mo, fci, gto, scf
 from pyscf.tools import fcidump
 
 import qarena.chemistry
-from qarena.baselines.coupled_cluster import CoupledCluster
+from qarena.baselines.molecular import MolecularMethods
+from qarena.baselines.watch import Watch
 from qarena.errors import InputError
 from qarena.tasks.loading import make_task
-from qarena.tasks.molecules import qubit_mapping
-from qarena.tasks.naming import molecule_of, task_settings
+from qarena.tasks.settings import molecule_of, task_settings
 
 H2 = "H 0 0 0\nH 0 0 1.39\n"
 BOHR = 0.52917721092
@@ -177,12 +177,11 @@ def h3(tmp_path_factory):
 def test_orbitals_in_the_order_of_their_symmetry(h3, state, mapping, taper, caplog):
     task = h3.task("ISYM=1", state, mapping=mapping, taper=taper)
     assert ("lacks the symmetry ISYM=1" in caplog.text) == (state == "ISYM=1")
-    hamiltonian, fermions = task.problem.hamiltonian, qubit_mapping(task.settings)
+    hamiltonian = task.problem.hamiltonian
     assert hamiltonian.minimum == pytest.approx(-1.57107100, abs=1e-7)
     assert hamiltonian.minimum == pytest.approx(h3.energy((2, 1), 5), abs=1e-8)
     assert hamiltonian.details["hartree_fock"] == pytest.approx(h3.field.e_tot, abs=1e-8)
-    cluster = CoupledCluster(hamiltonian, fermions.excitations(), fermions.reference)
-    assert task.score(cluster.compile(cluster.uccsd(), task)).error < 1e-4
+    assert task.score(MolecularMethods(task, hamiltonian).uccsd(Watch())[0]).error < 1e-4
 
 
 @pytest.mark.parametrize(("mapping", "taper"), MAPPINGS)

@@ -6,14 +6,14 @@ from qiskit.quantum_info import SparsePauliOp
 from searching import agent_on
 
 import qarena
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.analysis.search.ranking import ranking_table
 from qarena.analysis.search.summaries import best_first
 from qarena.baselines.pruning import prune
+from qarena.circuits.circuit import CX, RX, RY, Gate
+from qarena.circuits.objectives import OBJECTIVES
 from qarena.config.ranking import RankingSettings
 from qarena.errors import InputError
-from qarena.objectives import OBJECTIVES
-from qarena.simulation.gates import CX, RX, RY, Gate
 from qarena.tasks.loading import make_task
 from qarena.tasks.task import Evaluation
 
@@ -29,10 +29,10 @@ SHORTEST = {
 def test_the_ledger_annealing_and_the_tables_agree_on_the_shortest(name):
     task = make_task("h2", objective=name)
     found = {key: Evaluation(task.circuit(gates), 1e-4, 1e-4) for key, gates in SHORTEST.items()}
-    ledger = Ledger(task.threshold, steps=9, episodes=None, objective=task.objective)
+    budget = Budget(task.threshold, steps=9, episodes=None, objective=task.objective)
     for evaluation in found.values():
-        ledger.record(evaluation)
-    assert ledger.best is found[name]
+        budget.record(evaluation)
+    assert budget.best is found[name]
     assert min(found.values(), key=agent_on(task, "anneal").objective) is found[name]
 
     runs = pd.DataFrame([{"agent": key} | one.circuit.size._asdict() for key, one in found.items()])

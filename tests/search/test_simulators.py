@@ -6,7 +6,7 @@ from hypothesis import given, settings, strategies
 from judges import circuits, cost_of, depolarizing, random_circuit
 from qiskit.quantum_info import SparsePauliOp, random_hermitian, random_statevector
 
-from qarena.simulation.gates import CX, CZ, ROTATIONS, RY, Gate, T, as_array
+from qarena.circuits.circuit import CX, CZ, ROTATIONS, RY, Gate, T, as_array
 from qarena.tasks.loading import make_task
 
 STRONG = {"one_qubit": 0.02, "two_qubit": 0.05}

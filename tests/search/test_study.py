@@ -11,10 +11,10 @@ from qiskit import qasm3
 from qarena.analysis.search.aggregate import by_seed
 from qarena.analysis.search.quality import HEADLINE, RUN, qualities
 from qarena.analysis.search.significance import compare_all
-from qarena.experiment import Experiment
+from qarena.config.studies import with_reference
 from qarena.storage.parquet import read_table
-from qarena.studies import with_reference
 from qarena.tasks.loading import make_task
+from qarena.workflow.experiment import Experiment
 
 
 def published(name):

@@ -6,7 +6,7 @@ from judges import classifier_outputs, random_circuit
 from qiskit.quantum_info import Statevector
 
 from qarena.baselines import hardware_efficient
-from qarena.simulation.gates import CX, Gate, H
+from qarena.circuits.circuit import CX, Gate, H
 from qarena.tasks import vqls
 from qarena.tasks.loading import make_task
 

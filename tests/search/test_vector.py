@@ -6,7 +6,7 @@ from gymnasium.vector import AutoresetMode
 from searching import agent_on
 
 import qarena
-from qarena.agents.ledger import BudgetSpent
+from qarena.agents.budget import BudgetSpent
 from qarena.envs.vector import CircuitSearchVectorEnv
 from qarena.errors import InputError
 from qarena.simulation.statevector import StateVectorSimulator

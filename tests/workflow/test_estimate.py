@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from qarena.cli import app
-from qarena.estimate.cost import Cost, cost_table, outlasting
-from qarena.estimate.search import search_costs
-from qarena.experiment import Experiment
+from qarena.workflow.estimate.cost import Cost, cost_table, outlasting
+from qarena.workflow.estimate.search import search_costs
+from qarena.workflow.experiment import Experiment
 
 
 def test_costs_add_up_and_a_job_past_its_limit_is_named():
@@ -32,7 +32,7 @@ def test_costs_add_up_and_a_job_past_its_limit_is_named():
 
 def test_a_trial_is_scaled_to_the_budget(config_of, monkeypatch):
     """On a clock by which a step takes a millisecond, in a learner's circuit and again in its network."""
-    monkeypatch.setattr("qarena.agents.ledger.Ledger.cpu_seconds", property(lambda self: self.steps / 1000))
+    monkeypatch.setattr("qarena.agents.budget.Budget.cpu_seconds", property(lambda self: self.steps / 1000))
     config = config_of(tasks=["ghz3"], agents=["ddqn", "random", "anneal"], steps=50_000, seeds=[0, 1, 2])
     learner, control, annealer = search_costs(Experiment.parse(config), 0.01)
     assert [cost.core_seconds for cost in (learner, control, annealer)] == pytest.approx([100, 50, 50])

@@ -11,8 +11,8 @@ from searching import search, settings_of
 import qarena
 from qarena.config.agents import agent_path
 from qarena.config.run import SEARCH_CODE, unused_readers
-from qarena.fingerprint import WITHOUT_EFFECT, code_hash, reached_code
 from qarena.runs.records import read_settings
+from qarena.storage.hashes import WITHOUT_EFFECT, code_hash, reached_code
 from qarena.tasks import molecules
 
 _names = (f"module{number}" for number in itertools.count())

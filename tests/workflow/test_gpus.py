@@ -9,9 +9,9 @@ import pytest
 import torch
 from pipeline import ROOT, call
 
-from qarena import gpus
-from qarena.device import VISIBLE, resolve_device
+from qarena.config.torch_device import VISIBLE, resolve_device
 from qarena.errors import InputError
+from qarena.workflow import gpus
 
 no_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA GPU")
 
@@ -62,7 +62,7 @@ def test_a_workstations_jobs_get_no_gpu_that_pytorch_cannot_use():
 
 def test_a_job_takes_the_gpu_that_another_leaves_free(monkeypatch):
     monkeypatch.setenv("QARENA_SHARED_GPUS", "2,5")
-    job = f"import os, qarena.gpus\nwith qarena.gpus.one_gpu(): print(os.environ['{VISIBLE}'])"
+    job = f"import os, qarena.workflow.gpus as gpus\nwith gpus.one_gpu(): print(os.environ['{VISIBLE}'])"
     with gpus.one_gpu():
         assert (os.environ[VISIBLE], subprocess.check_output([sys.executable, "-c", job])) == ("2", b"5\n")
     assert subprocess.check_output([sys.executable, "-c", job]) == b"2\n"
@@ -82,7 +82,7 @@ class Telling(RandomAgent):
 def test_the_workflow_starts_no_more_jobs_than_its_gpus_take(tmp_path):
     (tmp_path / "telling.py").write_text(AGENT)
     (tmp_path / "sitecustomize.py").write_text(  # a probe that finds the GPUs usable
-        "import os, sys\nif 'qarena.gpus' in sys.orig_argv: os._exit(0)"
+        "import os, sys\nif 'qarena.workflow.gpus' in sys.orig_argv: os._exit(0)"
     )
     runs = [f"results/default/runs/ghz3/none/telling:Telling/seed{seed}/best.qasm" for seed in (0, 1)]
     changes = "agents=[telling:Telling]", "steps=5", "cluster={jobs_per_gpu: 1}"

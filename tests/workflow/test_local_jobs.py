@@ -93,7 +93,7 @@ def test_a_job_saves_on_ctrl_c_and_no_process_outlives_the_workflow(folder, agen
             time.sleep(0.05)
         started = psutil.Process(process.pid).children(recursive=True)
         assert (
-            sum("qarena.job_server" in child.cmdline() for child in started) == 3
+            sum("qarena.workflow.job_server" in child.cmdline() for child in started) == 3
         )  # with a job and its watcher
         os.killpg(process.pid, number)
     deadline = time.monotonic() + 120

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from qarena import scheduling
 from qarena.config.llm import ModelSettings
-from qarena.scheduling import retry_while_progressing, wake_once
+from qarena.workflow import scheduling
+from qarena.workflow.scheduling import retry_while_progressing, wake_once
 
 
 class Job:

@@ -12,9 +12,9 @@ from judges import cost_of, depolarizing, size_of
 from pipeline import SMOKE, call, clone, example, planned
 from qiskit import qasm3
 
-from qarena.experiment import Experiment
 from qarena.runs.search import load_task, run_search
 from qarena.storage.parquet import read_table
+from qarena.workflow.experiment import Experiment
 
 pytestmark = pytest.mark.slow
 

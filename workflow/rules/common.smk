@@ -5,16 +5,18 @@ import sys
 import threading
 from pathlib import Path
 
-from qarena.config.run import files_of
+from qarena.config.run import files_of, hamiltonian_stamp
 from qarena.config.tasks import ELECTRONIC_KINDS
 from qarena.errors import QarenaError
-from qarena.experiment import Experiment, by_task
-from qarena.fingerprint import code_hash
-from qarena.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
+from qarena.config.experiment import by_task
+from qarena.workflow.experiment import Experiment
+from qarena.storage.hashes import code_hash
+from qarena.workflow.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
 from qarena.runs.chemistry.experiment import check_experiments
-from qarena.stamps import SANDBOX_CODE, hamiltonian_stamp, has_stamp, run_stamp
+from qarena.qcb.stamps import SANDBOX_CODE
+from qarena.storage.stamps import has_stamp
 from qarena.storage.yaml import read_yaml
-from qarena.studies import study_folder, with_reference
+from qarena.config.studies import study_folder, with_reference
 
 import_from_here()
 collect_garbage_rarely()
@@ -111,7 +113,7 @@ def hamiltonian_to_train_on(wildcards):
     Marking it `ancient` would not do: while it is rebuilt, Snakemake would skip all that follows it.
     """
     files, summary = hamiltonian_file(wildcards), f"{run_folder(**wildcards)}/summary.parquet"
-    is_current = files and os.path.exists(summary) and has_stamp(summary, run_stamp(run_of(**wildcards)))
+    is_current = files and os.path.exists(summary) and has_stamp(summary, run_of(**wildcards).stamp)
     return [] if is_current else files
 
 
@@ -130,7 +132,7 @@ def summary_times(wildcards):
 
 
 def expected_runs(wildcards):
-    return {run_folder(*run): run_stamp(settings.run(*run)) for run in settings.runs}
+    return {run_folder(*run): settings.run(*run).stamp for run in settings.runs}
 
 
 def baseline_slice(wildcards):

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from qarena.config.llm import TUNED_SUFFIX, ItemSettings
-from qarena.fingerprint import settings_hash
+from qarena.storage.hashes import settings_hash
 
 LLM = f"{RESULTS}/llm"
 LLM_ITEMS = settings.llm.model_dump(include=set(ItemSettings.model_fields))

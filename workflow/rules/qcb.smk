@@ -1,5 +1,5 @@
 from qarena.config.qcb import SHARD_MINUTES
-from qarena.stamps import shard_stamp
+from qarena.qcb.stamps import shard_stamp
 
 QCB_TABLES = ["qcb_items", "qcb_algorithms"]
 QCB_OUTPUTS = [

@@ -1,6 +1,6 @@
 import qarena
-from qarena.stamps import digest
-from qarena.studies import standard_folder
+from qarena.storage.stamps import digest
+from qarena.config.studies import standard_folder
 
 SUITE_OUTPUTS = {
     "search": SEARCH_OUTPUTS,

@@ -1,10 +1,16 @@
 import subprocess
 
 from qarena.config.hardware import BACKEND_NOISE
-from qarena.gpus import share_gpus
-from qarena.job_server import start_server
-from qarena.preflight import check_before_training, unmatched_notice
-from qarena.scheduling import RUN_RULES, keep_replaced, rerun_outdated, retry_while_progressing, wake_once
+from qarena.workflow.gpus import share_gpus
+from qarena.workflow.job_server import start_server
+from qarena.workflow.preflight import check_before_training, unmatched_notice
+from qarena.workflow.scheduling import (
+    RUN_RULES,
+    keep_replaced,
+    rerun_outdated,
+    retry_while_progressing,
+    wake_once,
+)
 
 
 def backend_has_changed(job):

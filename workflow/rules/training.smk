@@ -35,7 +35,7 @@ rule train:
         keep_checkpoint=int(settings.keep_checkpoints),
     params:
         settings=lambda wildcards: run_of(**wildcards).model_dump_json(),
-        stamp=lambda wildcards: run_stamp(run_of(**wildcards)),
+        stamp=lambda wildcards: run_of(**wildcards).stamp,
         progress=[f"{RUN}/checkpoint.npz"],
     script:
         "../scripts/train.py"

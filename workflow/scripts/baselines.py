@@ -1,7 +1,7 @@
 from qarena.config.run import RunSettings
-from qarena.jobs import recorded
 from qarena.runs.comparison import baseline_table
 from qarena.storage.parquet import write_table
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     runs = map(RunSettings.model_validate_json, snakemake.params.task["runs"])

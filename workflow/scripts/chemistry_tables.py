@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from qarena.config.chemistry import ChemistryExperiment
-from qarena.jobs import recorded
 from qarena.runs.chemistry.scoring import write_tables
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     experiments = {

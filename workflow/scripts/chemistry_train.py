@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from qarena.gpus import one_gpu
-from qarena.job_server import hand_over
-from qarena.jobs import logged
+from qarena.workflow.gpus import one_gpu
+from qarena.workflow.job_server import hand_over
+from qarena.workflow.jobs import logged
 
 hand_over()
 with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from qarena.analysis.search.tables import write_runs
-from qarena.jobs import recorded
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     stamps = snakemake.params.expected

@@ -1,7 +1,7 @@
 from qarena.config.tasks import TaskSettings
 from qarena.errors import located
-from qarena.jobs import logged
 from qarena.tasks.molecules import build_hamiltonian
+from qarena.workflow.jobs import logged
 
 with logged(snakemake.log[0]), located(f"task {snakemake.wildcards.task}"):
     params = snakemake.params

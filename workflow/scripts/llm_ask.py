@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from qarena.config.llm import ModelSettings, QuestionSettings
-from qarena.fingerprint import settings_hash
-from qarena.gpus import one_gpu
-from qarena.jobs import recorded
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.attempts import write_attempts
 from qarena.qcb.verifier import Verifier
+from qarena.storage.hashes import settings_hash
+from qarena.workflow.gpus import one_gpu
+from qarena.workflow.jobs import recorded
 
 params = snakemake.params
 with (

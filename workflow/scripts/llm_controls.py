@@ -1,12 +1,12 @@
 import pandas as pd
 
 from qarena.config.llm import CONTROLS, ItemSettings
-from qarena.fingerprint import settings_hash
-from qarena.jobs import recorded
 from qarena.qcb.llm.attempts import control_attempts
 from qarena.qcb.llm.grade import grade, write_graded
 from qarena.qcb.llm.prompts import choose_items
 from qarena.qcb.verifier import Verifier
+from qarena.storage.hashes import settings_hash
+from qarena.workflow.jobs import recorded
 
 params = snakemake.params
 # The controls are this package's own code, so they may run where nothing can be confined.

@@ -1,9 +1,9 @@
 from qarena.analysis.llm.inputs import check_made_with
-from qarena.jobs import recorded
 from qarena.qcb.llm.answer_file import file_attempts
 from qarena.qcb.llm.attempts import read_attempts
 from qarena.qcb.llm.grade import grade, write_graded
 from qarena.qcb.verifier import Verifier
+from qarena.workflow.jobs import recorded
 
 params = snakemake.params
 with recorded(snakemake), Verifier(allow_unconfined=params.allow_unconfined) as verifier:

@@ -4,9 +4,9 @@ import pandas as pd
 
 from qarena.analysis.llm.inputs import check_made_with
 from qarena.analysis.llm.tables import write_tables
-from qarena.jobs import recorded
-from qarena.stamps import check_same_code
 from qarena.storage.parquet import read_table
+from qarena.storage.stamps import check_same_code
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     check_made_with(snakemake.input, snakemake.params.made_with)

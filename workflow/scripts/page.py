@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from qarena.analysis.page import write_report
-from qarena.jobs import recorded
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     write_report(

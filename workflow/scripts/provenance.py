@@ -2,9 +2,9 @@ import json
 
 import yaml
 
-from qarena.jobs import recorded
-from qarena.provenance import provenance
 from qarena.storage.atomic import write_text
+from qarena.storage.provenance import provenance
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     write_text(snakemake.output.config, yaml.safe_dump(snakemake.params.config, sort_keys=False))

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from qarena.analysis.search.tables import runs_to_prune
-from qarena.jobs import recorded
 from qarena.runs.stored import write_pruned
+from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
     root = Path(snakemake.output[0]).parent

@@ -1,6 +1,6 @@
 from qarena.config.qcb import QcbSettings
-from qarena.jobs import logged
 from qarena.qcb.dataset import write_shard
+from qarena.workflow.jobs import logged
 
 with logged(snakemake.log[0]):
     settings = QcbSettings.parse(snakemake.params.settings)

@@ -1,16 +1,16 @@
 if __name__ == "__main__":  # A3C's workers may import this file again
     from pathlib import Path
 
-    from qarena.gpus import one_gpu
-    from qarena.job_server import hand_over
-    from qarena.jobs import collect_garbage_at_exit, exit_without_teardown, logged
+    from qarena.workflow.gpus import one_gpu
+    from qarena.workflow.job_server import hand_over
+    from qarena.workflow.jobs import collect_garbage_at_exit, exit_without_teardown, logged
 
     hand_over()
     with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):
-        from qarena.config.run import RunSettings
+        from qarena.config.run import RunSettings, hamiltonian_stamp
         from qarena.runs.progress import ProgressLog
         from qarena.runs.search import load_task, run_search
-        from qarena.stamps import check_stamp, hamiltonian_stamp
+        from qarena.storage.stamps import check_stamp
 
         run = RunSettings.model_validate_json(snakemake.params.settings)
         if not run.is_built_in:

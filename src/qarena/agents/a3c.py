@@ -74,15 +74,15 @@ class A3CAgent(Agent):
         self.workers.clear()
 
     def _record(self, report: Report) -> None:
-        ledger = self.search.ledger
-        ledger.add_cpu_seconds(report.cpu_seconds)
+        budget = self.search.ledger
+        budget.add_cpu_seconds(report.cpu_seconds)
         self.search.scalars |= report.losses
         for evaluation, episode in report.steps:
-            ledger.require_budget()
-            ledger.record(evaluation)
+            budget.require_budget()
+            budget.record(evaluation)
             self.search.curriculum.update(evaluation.measured_error, ended=episode is not None)
             if episode is not None:
-                ledger.end_episode(evaluation, *episode)
+                budget.end_episode(evaluation, *episode)
 
     def _start_workers(self) -> None:
         search, settings = self.search, self.settings

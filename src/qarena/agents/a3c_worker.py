@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, chosen
-from qarena.agents.adam import RowAdam
+from qarena.agents.budget import Budget
 from qarena.agents.learner import configure_torch, network_options
-from qarena.agents.ledger import Ledger
+from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.tables import share_rows
 from qarena.agents.search import Search
-from qarena.agents.tables import share_rows
 from qarena.agents.vec_env import MaskedVecEnv
 from qarena.config.agents import A3CSettings
 from qarena.tasks.task import Evaluation, Task
@@ -43,8 +43,8 @@ class Assignment:
     """With its optimiser's moments, in memory that all workers share, on their device."""
 
 
-class Outbox(Ledger):
-    """A worker's ledger only collects steps. The run's own ledger counts them."""
+class Outbox(Budget):
+    """A worker's budget only collects steps. The run's own budget counts them."""
 
     def __init__(self) -> None:
         super().__init__(0.0, steps=None, episodes=None)

@@ -9,10 +9,10 @@ from stable_baselines3.common.torch_layers import MlpExtractor
 from stable_baselines3.common.utils import explained_variance
 from torch.nn import functional
 
-from qarena.agents.adam import RowPolicy, clip_gradient
-from qarena.agents.encoder import masked, masked_array
-from qarena.agents.inference import Layers, is_inference
-from qarena.agents.scorer import MoveScores, StateValue, scores_moves
+from qarena.agents.networks.adam import RowPolicy, clip_gradient
+from qarena.agents.networks.encoder import masked, masked_array
+from qarena.agents.networks.inference import Layers, is_inference
+from qarena.agents.networks.scorer import MoveScores, StateValue, scores_moves
 from qarena.config.agents import ActorCriticSettings
 
 

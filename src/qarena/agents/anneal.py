@@ -6,8 +6,8 @@ from typing import Any
 
 from qarena.agents.base import Agent
 from qarena.agents.search import Search
+from qarena.circuits.circuit import CX, CZ, RY, Circuit, Gate, H
 from qarena.config.agents import AnnealSettings
-from qarena.simulation.gates import CX, CZ, RY, Circuit, Gate, H
 from qarena.tasks.task import Evaluation
 
 Layout = list[tuple[Gate, float]]
@@ -29,8 +29,10 @@ class AnnealAgent(Agent):
         """Gates on two qubits or more."""
         self.singles = [gate for gate in task.gates if gate.target < 0]
         self.links = task.edges + ([(b, a) for a, b in task.edges] if task.entangler == CZ else [])
-        self.turn = RY if RY in task.kinds else H
-        self.additions = ("insert", "fan") if {self.turn, task.entangler} <= set(task.kinds) else ("insert",)
+        self.rotation = RY if RY in task.kinds else H
+        self.additions = (
+            ("insert", "tree") if {self.rotation, task.entangler} <= set(task.kinds) else ("insert",)
+        )
         self.current = task.score(task.start)
         self.layout: Layout = []
         """Behind the start circuit."""
@@ -39,9 +41,9 @@ class AnnealAgent(Agent):
         self._sizes = {kind: task.gates_in(kind) for kind in task.kinds}
 
     def advance(self) -> None:
-        settings, ledger = self.settings, self.search.ledger
-        phase = ledger.steps % settings.cycle / settings.cycle
-        if phase == 0 and ledger.steps and not self.has_succeeded:
+        settings, budget = self.settings, self.search.ledger
+        phase = budget.steps % settings.cycle / settings.cycle
+        if phase == 0 and budget.steps and not self.has_succeeded:
             # The task needs a longer circuit than this cost allows.
             self.gate_cost = max(self.gate_cost / 2, settings.gate_cost / 8)
         temperature = self.gate_cost * settings.hot * (settings.cold / settings.hot) ** phase
@@ -54,8 +56,8 @@ class AnnealAgent(Agent):
         if rise <= 0 or self.random.random() < math.exp(-rise / temperature):
             self.current = candidate
             self.layout = list(zip(gates, candidate.circuit.angles[start:].tolist(), strict=True))
-        if ledger.steps % self.task.max_gates == 0:
-            ledger.end_episode(self.current, self.task.max_gates, 0.0)
+        if budget.steps % self.task.max_gates == 0:
+            budget.end_episode(self.current, self.task.max_gates, 0.0)
 
     def objective(self, evaluation: Evaluation) -> float:
         excess = evaluation.measured_error / self.task.threshold
@@ -66,13 +68,13 @@ class AnnealAgent(Agent):
         """The current gate list after one random edit."""
         while True:
             layout = self.layout.copy()
-            insert, *fan = self.additions
+            insert, *tree = self.additions
             edit = self.random.choice(
-                (insert, "delete", "replace", "move", *fan) if layout else self.additions
+                (insert, "delete", "replace", "move", *tree) if layout else self.additions
             )
-            if edit in ("insert", "fan"):
+            if edit in ("insert", "tree"):
                 position = self.random.randint(0, len(layout))
-                layout[position:position] = self._fan() if edit == "fan" else [(self._gate(), 0.0)]
+                layout[position:position] = self._cx_tree() if edit == "tree" else [(self._gate(), 0.0)]
             else:
                 position = self.random.randrange(len(layout))
                 removed = layout.pop(position)
@@ -108,20 +110,20 @@ class AnnealAgent(Agent):
         wide = self.pairs and (self.random.random() < 0.6 or not self.singles)
         return self.random.choice(self.pairs if wide else self.singles)
 
-    def _fan(self) -> Layout:
-        """A turn of one qubit, which CX gates spread to up to three more."""
+    def _cx_tree(self) -> Layout:
+        """A rotation of one qubit, which CX gates spread to up to three more."""
         root = self.random.randrange(self.task.qubits)
-        fan, reached = [(Gate(self.turn, root), 0.0)], {root}
+        tree, reached = [(Gate(self.rotation, root), 0.0)], {root}
         for _ in range(self.random.randint(1, 3)):
             onward = [(a, b) for a, b in self.links if a in reached and b not in reached]
             if onward:
                 control, target = self.random.choice(onward)
-                fan += self._cx(control, target)
+                tree += self._cx(control, target)
                 reached.add(target)
-        return fan
+        return tree
 
     def _cx(self, control: int, target: int) -> Layout:
         if self.task.entangler == CX:
             return [(Gate(CX, control, target), 0.0)]
-        turn, cz = Gate(self.turn, target), Gate(CZ, *sorted((control, target)))
-        return [(turn, -math.pi / 2), (cz, 0.0), (turn, math.pi / 2)]
+        rotation, cz = Gate(self.rotation, target), Gate(CZ, *sorted((control, target)))
+        return [(rotation, -math.pi / 2), (cz, 0.0), (rotation, math.pi / 2)]

@@ -33,7 +33,7 @@ class Agent(ABC):
 
         While that stays, a run can be extended.
         """
-        return self.search.ledger.budget
+        return self.search.ledger.limits
 
     def state(self) -> dict[str, Any] | None:
         """Arrays, tensors and JSON values for `restore`. With None, a killed run starts again.

@@ -10,13 +10,13 @@ from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch.nn import functional
 
-from qarena.agents.adam import RowPolicy
 from qarena.agents.base import Agent
-from qarena.agents.encoder import masked, masked_array
-from qarena.agents.inference import Layers, is_inference
 from qarena.agents.learner import Learner
+from qarena.agents.networks.adam import RowPolicy
+from qarena.agents.networks.encoder import masked, masked_array
+from qarena.agents.networks.inference import Layers, is_inference
+from qarena.agents.networks.scorer import MoveScores, scores_moves
 from qarena.agents.replay import Batch, UniformReplay
-from qarena.agents.scorer import MoveScores, scores_moves
 from qarena.agents.search import Search
 from qarena.config.agents import ValueSettings
 
@@ -75,10 +75,10 @@ class MaskedDQN(DQN):
 
     @property
     def epsilon(self) -> float:
-        settings, ledger = self.replay_buffer.settings, self.replay_buffer.search.ledger
+        settings, budget = self.replay_buffer.settings, self.replay_buffer.search.ledger
         if settings.epsilon_decay is not None:
-            return max(settings.final_epsilon, settings.epsilon_decay**ledger.steps)
-        return max(settings.final_epsilon, 1 - ledger.progress / settings.exploration_fraction)
+            return max(settings.final_epsilon, settings.epsilon_decay**budget.steps)
+        return max(settings.final_epsilon, 1 - budget.progress / settings.exploration_fraction)
 
     def _sample_action(self, *arguments: Any, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """Epsilon-greedy among the legal actions, with a draw for each environment."""
@@ -129,9 +129,9 @@ class DQNAgent(Learner):
         """As at the end of training: greedy, but for `final_epsilon`."""
         masks = observations[:, -flatdim(self.model.action_space) :]
         epsilon = self.settings.final_epsilon
-        chances = epsilon * masks / masks.sum(axis=1, keepdims=True)
-        chances[np.arange(len(masks)), self.model.greedy_actions(observations)] += 1 - epsilon
-        return chances
+        probabilities = epsilon * masks / masks.sum(axis=1, keepdims=True)
+        probabilities[np.arange(len(masks)), self.model.greedy_actions(observations)] += 1 - epsilon
+        return probabilities
 
     def policy_state(self) -> dict[str, Any]:
         return self.model.q_net.state_dict()

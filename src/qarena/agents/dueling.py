@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from qarena.agents.dqn import DQNAgent, MaskedQNetwork, MaskedQPolicy
-from qarena.agents.scorer import MoveScores, StateValue
+from qarena.agents.networks.scorer import MoveScores, StateValue
 
 
 class DuelingHead(nn.Module):

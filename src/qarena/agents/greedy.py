@@ -28,6 +28,8 @@ class GreedyAgent(RandomAgent):
 
     def action_chances(self, observations: np.ndarray) -> np.ndarray:
         features = observations[:, :-MOVES].reshape(len(observations), MOVES, -1).astype(float)
-        scores = greedy_scores(features, offset=self.settings.offset, foresight=self.settings.foresight)
+        scores = greedy_scores(
+            features, offset=self.settings.offset, lookahead_weight=self.settings.foresight
+        )
         scores = np.where(observations[:, -MOVES:], scores, -np.inf)
         return special.softmax(scores / self.settings.temperature, axis=1)

@@ -1,4 +1,4 @@
-"""`grow`, the control that follows gradients: it grows a circuit, trims it, cuts it back and regrows it."""
+"""`grow`, the control that follows gradients: it grows a circuit, prunes it, cuts it back and regrows it."""
 
 import itertools
 import math
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from qarena.agents import trimming
 from qarena.agents.base import Agent
-from qarena.agents.beam import Beam, Style
 from qarena.agents.search import Search
 from qarena.config.agents import GrowSettings
-from qarena.envs.growth.export import circuit_of
-from qarena.envs.growth.space import GrowthSpace, Sprout
+from qarena.growth import pruning
+from qarena.growth.beam import Beam, Style
+from qarena.growth.export import circuit_of
+from qarena.growth.space import Ansatz, GrowthSpace
 
 
 class GrowAgent(Agent):
@@ -27,29 +27,29 @@ class GrowAgent(Agent):
         super().__init__(search, settings)
         self.space = space or GrowthSpace(search.task)
         self.max_gates = search.task.settings.max_gates or settings.max_gates
-        self.current: Sprout | None = None
+        self.current: Ansatz | None = None
         self.rounds = self.steps_in_round = 0
         self._circuits = self._search()
 
     def advance(self) -> None:
-        ledger, task = self.search.ledger, self.search.task
-        ledger.require_budget()
-        sprout = next(self._circuits)
+        budget, task = self.search.ledger, self.search.task
+        budget.require_budget()
+        ansatz = next(self._circuits)
         self.steps_in_round += 1
-        ledger.steps += 1
+        budget.steps += 1
         # The export only adds gates, so most circuits need none to be ruled out.
-        if ledger.is_best(sprout.error, task.circuit(sprout.gates).size):
-            self.offer(sprout)
-        if ledger.best and ledger.steps % task.max_gates == 0:
-            ledger.end_episode(ledger.best, task.max_gates, 0.0)
+        if budget.is_best(ansatz.error, task.circuit(ansatz.gates).size):
+            self.offer(ansatz)
+        if budget.best and budget.steps % task.max_gates == 0:
+            budget.end_episode(budget.best, task.max_gates, 0.0)
 
-    def offer(self, sprout: Sprout) -> None:
-        """Give the ledger a circuit that may be the best so far."""
-        ledger, circuit = self.search.ledger, circuit_of(self.space, sprout)
-        if (len(circuit) <= self.max_gates or ledger.best is None) and ledger.is_best(
-            sprout.error, circuit.size
+    def offer(self, ansatz: Ansatz) -> None:
+        """Give the budget a circuit that may be the best so far."""
+        budget, circuit = self.search.ledger, circuit_of(self.space, ansatz)
+        if (len(circuit) <= self.max_gates or budget.best is None) and budget.is_best(
+            ansatz.error, circuit.size
         ):
-            ledger.offer(self.search.task.score(circuit))
+            budget.offer(self.search.task.score(circuit))
 
     def schedule(self) -> None:
         return None
@@ -59,14 +59,14 @@ class GrowAgent(Agent):
         return {"current": self.current and list(self.current), "counts": [self.rounds, self.steps_in_round]}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.current = state["current"] and Sprout(*state["current"])
+        self.current = state["current"] and Ansatz(*state["current"])
         self.rounds, steps = state["counts"]
         self._circuits = self._search()
         for _ in itertools.islice(self._circuits, steps):
             pass
         self.steps_in_round = steps
 
-    def _search(self) -> Iterator[Sprout]:
+    def _search(self) -> Iterator[Ansatz]:
         while True:
             rng = np.random.default_rng([self.search.seed, 2, self.rounds])
             result = yield from self._round(rng)
@@ -75,11 +75,11 @@ class GrowAgent(Agent):
                 self.current = result
             self.rounds, self.steps_in_round = self.rounds + 1, 0
 
-    def _round(self, rng: np.random.Generator) -> Generator[Sprout, None, Sprout]:
+    def _round(self, rng: np.random.Generator) -> Generator[Ansatz, None, Ansatz]:
         space, settings, current = self.space, self.settings, self.current
         start = space.seed
         if current is not None and len(current.gates) and rng.random() >= settings.restarts:
-            start = trimming.cut_back(space, current, int(rng.integers(len(current.gates))) + 1)
+            start = pruning.cut_back(space, current, int(rng.integers(len(current.gates))) + 1)
         yield start
         # The first rounds are narrow and calm, so that there soon is a circuit. Wider beams get equal shares
         # of time.
@@ -94,16 +94,16 @@ class GrowAgent(Agent):
             return result
         yield (result := space.optimised(result, iterations=100, gain=1e-5))
         counts_rotations = space.task.objective.measure != "cx"
-        result = yield from trimming.without_rotations(
+        result = yield from pruning.without_rotations(
             space, result, rise=math.inf if counts_rotations else 0.01 * space.task.threshold
         )
-        result = yield from trimming.without_entanglers(space, result)
+        result = yield from pruning.without_entanglers(space, result)
         if current is None or self._length(result) < self._length(current):
             # For the record only: the next round does better from a circuit that keeps its spare rotations.
-            yield from trimming.without_rotations(space, result, rise=math.inf)
+            yield from pruning.without_rotations(space, result, rise=math.inf)
         return result
 
-    def _length(self, sprout: Sprout) -> float:
+    def _length(self, ansatz: Ansatz) -> float:
         """The objective, plus a little for the error; without a success, more than any circuit's."""
-        size, excess = self.space.measure(sprout.gates), sprout.error / self.space.task.threshold
+        size, excess = self.space.measure(ansatz.gates), ansatz.error / self.space.task.threshold
         return size + excess * max(1, size / 15) if excess <= 1 else 2 * self.max_gates * excess

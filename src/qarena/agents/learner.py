@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from qarena.agents.adam import RowAdam
 from qarena.agents.base import Agent
-from qarena.agents.encoder import CellEncoder
-from qarena.agents.scorer import MoveEncoder
+from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.encoder import CellEncoder
+from qarena.agents.networks.scorer import MoveEncoder
 from qarena.agents.search import Search
 from qarena.agents.training import Training, configure_torch
 from qarena.agents.vec_env import MaskedVecEnv
@@ -22,8 +22,6 @@ from qarena.envs.growth.features import FEATURES
 from qarena.envs.growth.growing import MOVES
 from qarena.envs.observations import Observer
 from qarena.tasks.task import Task
-
-__all__ = ["Learner", "check_memory", "configure_torch", "environment_count", "network_options"]
 
 
 def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
@@ -44,10 +42,10 @@ def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
 
 def environment_count(search: Search, wanted: int, *, workers: int = 1) -> int:
     """As many as `wanted`, but few enough that each finishes several episodes within the budget."""
-    ledger = search.ledger
-    if not ledger.episode_budget and not ledger.step_budget:
+    budget = search.ledger
+    if not budget.episode_budget and not budget.step_budget:
         return wanted
-    episodes = ledger.episode_budget or (ledger.step_budget or 0) // search.task.horizon
+    episodes = budget.episode_budget or (budget.step_budget or 0) // search.task.horizon
     return max(1, min(wanted, episodes // (4 * workers)))
 
 

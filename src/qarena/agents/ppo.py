@@ -4,7 +4,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from qarena.agents.actor_critic import chosen
-from qarena.agents.adam import RowAdam
+from qarena.agents.networks.adam import RowAdam
 from qarena.agents.proximal import Minibatch, Proximal, ProximalLearner
 from qarena.agents.search import Search
 from qarena.config.agents import PPOSettings

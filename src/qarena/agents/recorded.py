@@ -5,19 +5,19 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.envs.batch import IDLE, EpisodeBatch
 from qarena.envs.circuit_search import CircuitSearchEnv
 from qarena.envs.vector import CircuitSearchVectorEnv
 
 
 class RecordedEnv(gym.Wrapper):
-    """Writes each step and episode to the ledger, which raises `BudgetSpent` once the budget is spent."""
+    """Writes each step and episode to the budget, which raises `BudgetSpent` once the budget is spent."""
 
-    def __init__(self, env: CircuitSearchEnv, ledger: Ledger) -> None:
+    def __init__(self, env: CircuitSearchEnv, budget: Budget) -> None:
         super().__init__(env)
         self.circuit_env = env
-        self._ledger = ledger
+        self._budget = budget
 
     @property
     def reward(self) -> float:
@@ -29,10 +29,10 @@ class RecordedEnv(gym.Wrapper):
         self.circuit_env.episodes.returns[0] = total
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        counts = self._ledger.admit()
+        counts = self._budget.admit()
         outcome = self.circuit_env.step(action)
         if counts:
-            _record(self._ledger, self.circuit_env.episodes, 0, ended=outcome[2])
+            _record(self._budget, self.circuit_env.episodes, 0, ended=outcome[2])
         return outcome
 
     def action_masks(self) -> np.ndarray:
@@ -42,15 +42,15 @@ class RecordedEnv(gym.Wrapper):
 class RecordedVectorEnv(CircuitSearchVectorEnv):
     """Each environment's step counts as one, so the budget may end within a call. An autoreset is no step."""
 
-    def __init__(self, ledger: Ledger, *arguments: Any, **options: Any) -> None:
+    def __init__(self, budget: Budget, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._ledger = ledger
+        self._budget = budget
 
     def advance(
         self, actions: np.ndarray, angles: np.ndarray | None
     ) -> tuple[np.ndarray, list[float], list[bool]]:
         outcome = super().advance(actions, angles)
-        ledger, episodes = self._ledger, self.episodes
+        budget, episodes = self._budget, self.episodes
         steps = zip(
             actions.tolist(),
             outcome[2],
@@ -59,17 +59,17 @@ class RecordedVectorEnv(CircuitSearchVectorEnv):
             strict=True,
         )
         for index, (action, ended, error, size) in enumerate(steps):
-            if action == IDLE or not ledger.admit():
+            if action == IDLE or not budget.admit():
                 continue
-            if ended or ledger.is_best(error, size):
-                _record(ledger, episodes, index, ended=ended)
+            if ended or budget.is_best(error, size):
+                _record(budget, episodes, index, ended=ended)
             else:
-                ledger.steps += 1  # most steps, for which copying the circuit would be most of the work
+                budget.steps += 1  # most steps, for which copying the circuit would be most of the work
         return outcome
 
 
-def _record(ledger: Ledger, episodes: EpisodeBatch, index: int, *, ended: bool) -> None:
+def _record(budget: Budget, episodes: EpisodeBatch, index: int, *, ended: bool) -> None:
     evaluation = episodes.evaluation(index)
-    ledger.record(evaluation)
+    budget.record(evaluation)
     if ended:
-        ledger.end_episode(evaluation, episodes.steps[index], episodes.returns[index])
+        budget.end_episode(evaluation, episodes.steps[index], episodes.returns[index])

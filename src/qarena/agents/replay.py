@@ -8,8 +8,8 @@ from stable_baselines3.common.buffers import ReplayBuffer
 
 from qarena.agents.search import Search
 from qarena.agents.training import replay_state, restore_replay
+from qarena.compiled import entry_point
 from qarena.config.agents import ValueSettings
-from qarena.simulation.compiled import entry_point
 
 
 class Batch(NamedTuple):

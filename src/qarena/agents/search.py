@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.agents.recorded import RecordedEnv, RecordedVectorEnv
-from qarena.device import resolve_device
+from qarena.circuits.circuit import Gate, GateList
+from qarena.config.torch_device import resolve_device
 from qarena.envs.batch import EpisodeBatch
 from qarena.envs.circuit_search import CircuitSearchEnv
 from qarena.envs.curriculum import Curriculum
 from qarena.errors import InputError
-from qarena.simulation.gates import Gate, GateList
 from qarena.tasks.task import Evaluation, Task
-
-__all__ = ["RecordedEnv", "Search"]
 
 
 class Search:
-    def __init__(self, task: Task, ledger: Ledger, *, seed: int, device: str = "cpu") -> None:
-        self.task, self.ledger, self.seed = task, ledger, seed
+    def __init__(self, task: Task, budget: Budget, *, seed: int, device: str = "cpu") -> None:
+        self.task, self.ledger, self.seed = task, budget, seed
         self.rng = np.random.default_rng([seed, 1])  # apart from the stream that drew the task
         self.curriculum = Curriculum(task)
         self.used_device = "cpu"
@@ -71,14 +69,14 @@ class Search:
 
     def evaluate(self, gates: GateList, angles: Sequence[float] | np.ndarray | None = None) -> Evaluation:
         """Score any list of the task's gates, behind its start circuit, for one step of the budget."""
-        ledger, task = self.ledger, self.task
-        if ledger.held_out:
+        budget, task = self.ledger, self.task
+        if budget.held_out:
             raise InputError("the task is held out from training; play episodes with make_env or make_vec")
-        ended = ledger.episodes[-1].total_steps if ledger.episodes else 0
-        if not self._episodes and ledger.best and ledger.steps - ended >= task.max_gates:
+        ended = budget.episodes[-1].total_steps if budget.episodes else 0
+        if not self._episodes and budget.best and budget.steps - ended >= task.max_gates:
             # Or a budget in episodes would never be spent.
-            ledger.end_episode(ledger.best, task.max_gates, 0.0)
-        counts = ledger.admit()
+            budget.end_episode(budget.best, task.max_gates, 0.0)
+        counts = budget.admit()
         circuit = task.after_start(gates, angles)
         added = circuit.gates[len(task.start) :].tolist()
         rows = map(tuple, added) if circuit.gates.shape[1] == 3 else (Gate(*row) for row in added)
@@ -86,7 +84,7 @@ class Search:
             raise InputError(f"a circuit may hold at most {task.max_gates} gates, all from `task.gates`")
         evaluation = task.optimised(circuit)
         if counts:
-            ledger.record(evaluation)
+            budget.record(evaluation)
         return evaluation
 
     def state(self) -> dict[str, Any]:

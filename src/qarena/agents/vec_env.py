@@ -6,12 +6,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
-from qarena.agents.encoder import with_mask_space
+from qarena.agents.networks.encoder import with_mask_space
 from qarena.agents.search import Search
 
 
 class MaskedVecEnv(VecEnv):
-    """Each observation is the list of cells and then the action mask, as with `WithMask`."""
+    """An observation is the list of cells and then the action mask, so that every loss sees the mask."""
 
     def __init__(self, search: Search, count: int) -> None:
         self.vector = envs = search.make_vec(

@@ -5,7 +5,7 @@ from qiskit.transpiler import CouplingMap
 from qiskit.transpiler.passes import Optimize1qGatesDecomposition
 
 from qarena.baselines.watch import Unfinished
-from qarena.simulation.gates import CZ, NAMES, Circuit
+from qarena.circuits.circuit import CZ, NAMES, Circuit
 from qarena.tasks.task import Task
 
 

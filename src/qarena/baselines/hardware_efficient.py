@@ -3,8 +3,8 @@
 import numpy as np
 
 from qarena.baselines.watch import Unfinished, Watch
+from qarena.circuits.circuit import RY, RZ, Circuit, Gate, as_array
 from qarena.simulation.bfgs import MAX_ITERATIONS
-from qarena.simulation.gates import RY, RZ, Circuit, Gate, as_array
 from qarena.tasks.task import Task
 from qarena.tasks.vqc import ClassifierProblem
 from qarena.tasks.vqe import EnergyProblem

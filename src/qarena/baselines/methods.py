@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from qarena.baselines import hardware_efficient
 from qarena.baselines.watch import Unfinished, Watch
+from qarena.circuits.circuit import ROTATIONS, Circuit
 from qarena.config.tasks import ELECTRONIC_KINDS
-from qarena.simulation.gates import ROTATIONS, Circuit
-from qarena.tasks.problem import MAX_PURE_QUBITS
 from qarena.tasks.task import Task
 from qarena.tasks.vqc import ClassifierProblem
 from qarena.tasks.vqe import EnergyProblem
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
 
     Method = Callable[[Watch], tuple[Circuit, tuple[Pool, Product] | None]]
     """Gives the circuit, and the excitations that it was compiled from. It may raise `Unfinished`."""
-
-MAX_QUBITS = MAX_PURE_QUBITS
-"""That of any task."""
 
 _logger = logging.getLogger(__name__)
 

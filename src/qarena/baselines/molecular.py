@@ -11,7 +11,7 @@ from qarena.baselines.pool import Pool, Product
 from qarena.baselines.watch import Unfinished, Watch
 from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.chemistry.qubit_mapping import QubitMapping
-from qarena.simulation.gates import Circuit
+from qarena.circuits.circuit import Circuit
 from qarena.simulation.products import ProductSpace
 from qarena.tasks.molecules import qubit_mapping
 from qarena.tasks.task import Task
@@ -24,7 +24,7 @@ Compiler = Callable[[QuantumCircuit, Task], Circuit]
 
 
 class MolecularMethods:
-    """They share one operator on the span, which is built when the first of them needs it."""
+    """They share one operator on the subspace, which is built when the first of them needs it."""
 
     def __init__(self, task: Task, hamiltonian: Hamiltonian) -> None:
         self._task, self._hamiltonian = task, hamiltonian

@@ -56,34 +56,36 @@ class Pool:
 
     def __init__(self, space: ProductSpace, generators: Sequence[PauliSum]) -> None:
         self.space, self.generators = space, generators
-        self._turns = space.turns(generators)
+        self._rotations = space.rotations(generators)
 
     def whole(self, watch: Watch) -> Product:
         """Each generator once, but for those that the operator's symmetry forbids."""
-        chosen = np.unique(self._turns.rotations[:, SLOT]).tolist()
+        chosen = np.unique(self._rotations.rotations[:, SLOT]).tolist()
         return self.optimised(Product.new(chosen, np.zeros(len(chosen))), watch)
 
     def adapt(self, threshold: float, watch: Watch, *, candidates: int = 1) -> Product:
-        """Add a generator until the error is within the threshold, none has a slope, or the product is full.
+        """Add generators until the threshold is met, all gradients vanish or the product is full.
 
         Of the `candidates` with the largest gradients, it is the one that lowers the error most.
         """
         product = self.optimised(Product.new([], np.zeros(0)), watch)
         while product.error > threshold and not product.is_full:
-            turns = self._turns.of(product.chosen)
-            slopes = abs(self.space.slopes(turns, product.amplitudes, self._turns, len(self.generators)))
+            rotations = self._rotations.of(product.chosen)
+            gradients = abs(
+                self.space.gradients(rotations, product.amplitudes, self._rotations, len(self.generators))
+            )
             # Rounded, so that symmetric generators tie, and the first of them is taken.
-            steepest = np.argsort(-slopes.round(7), kind="stable")[:candidates]
+            steepest = np.argsort(-gradients.round(7), kind="stable")[:candidates]
             trials = [
                 self.optimised(product.longer(index), watch, iterations=10)
-                for index in steepest[slopes[steepest] >= SMALLEST_GRADIENT].tolist()
+                for index in steepest[gradients[steepest] >= SMALLEST_GRADIENT].tolist()
             ]
             if not trials:
                 break
             product = self.optimised(min(trials, key=lambda trial: round(trial.error, 9)), watch)
         return product
 
-    def thinned(self, product: Product, allowed: float, watch: Watch) -> Product:
+    def pruned(self, product: Product, allowed: float, watch: Watch) -> Product:
         """Without each exponential that the `allowed` error can spare, or as far as the time permits."""
         kept, result = np.ones(len(product.chosen), dtype=bool), product
         needs = product.amplitudes**2 / product.inverse_hessian.diagonal()
@@ -97,12 +99,12 @@ class Pool:
 
     def optimised(self, product: Product, watch: Watch, *, iterations: int = 1000) -> Product:
         """At the nearest minimum. The product's arrays change in place."""
-        turns = self._turns.of(product.chosen)
+        rotations = self._rotations.of(product.chosen)
         # The watch is read between rounds. Their length depends on the size alone, and so does the result.
-        length = int(np.clip(_ROUND_WORK // max(1, len(turns.rotations) * self.space.size), 2, 10))
+        length = int(np.clip(_ROUND_WORK // max(1, len(rotations.rotations) * self.space.size), 2, 10))
         for _ in range(0, iterations, length):
             before = product.error
-            error = self.space.descend(turns, product.amplitudes, product.inverse_hessian, length)
+            error = self.space.descend(rotations, product.amplitudes, product.inverse_hessian, length)
             product = product._replace(error=error)
             watch.check(product.progress)
             if before - error < 1e-11 + 1e-6 * error:

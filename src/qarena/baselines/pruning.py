@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from qarena.baselines.watch import Unfinished, Watch
-from qarena.simulation.gates import Circuit
+from qarena.circuits.circuit import Circuit
 from qarena.tasks.task import Evaluation, Task
 
 

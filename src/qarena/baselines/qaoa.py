@@ -7,7 +7,7 @@ from qarena.baselines.compiling import as_written, check_connected
 from qarena.baselines.pool import Pool, Product
 from qarena.baselines.watch import Watch
 from qarena.chemistry.hamiltonian import Hamiltonian
-from qarena.simulation.gates import Circuit
+from qarena.circuits.circuit import Circuit
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.products import ProductSpace
 from qarena.tasks.task import Task
@@ -18,7 +18,7 @@ MAX_LAYERS = 16
 def applies(hamiltonian: Hamiltonian) -> bool:
     """Whether the operator is diagonal, and no constant."""
     terms = hamiltonian.terms.real_form()
-    return not terms.flips.any() and bool(terms.phases.any())
+    return not terms.x_masks.any() and bool(terms.z_masks.any())
 
 
 def shallowest(task: Task, hamiltonian: Hamiltonian, watch: Watch) -> Circuit:
@@ -38,7 +38,7 @@ def shallowest(task: Task, hamiltonian: Hamiltonian, watch: Watch) -> Circuit:
         tuple(("X" + "I" * qubit).rjust(qubits, "I") for qubit in range(qubits)), -np.ones(qubits)
     )
 
-    # Between Hadamard gates the start is |0...0>, and a cut's symmetry halves the span.
+    # Between Hadamard gates the start is |0...0>, and a cut's symmetry halves the subspace.
     space = ProductSpace(_exchanged(terms).real_form(-hamiltonian.minimum), 0, is_complex=True)
     pool = Pool(space, [_exchanged(cost), _exchanged(mixer)])
     tried, angles = [], np.array([[0.6, 0.4]])  # near the best single layer on a 3-regular graph

@@ -7,8 +7,8 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from qarena.baselines.pool import Pool
-from qarena.simulation.gates import Circuit, Gate, as_array
-from qarena.simulation.library import BUILT_IN
+from qarena.circuits.circuit import Circuit, Gate, as_array
+from qarena.circuits.library import BUILT_IN
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.products import ProductSpace
 

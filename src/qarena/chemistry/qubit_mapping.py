@@ -15,7 +15,7 @@ from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.chemistry.mappers import mapper_for
 from qarena.errors import InputError
 from qarena.simulation.operators import PauliSum
-from qarena.simulation.spans import diagonal_of
+from qarena.simulation.sectors import diagonal_of
 from qarena.simulation.spectrum import lowest_level
 
 PENALTY_MARGIN = 0.1

@@ -69,14 +69,6 @@ class Geometry(NamedTuple):
             return Molecule.parse(self.atoms, **state)
 
 
-def read_xyz(path: str | Path, *, charge: int, spin: int, basis: str, unit: str) -> Molecule:
-    """One molecule. What the file states takes the place of an argument that has its usual default."""
-    options = {"charge": charge, "spin": spin, "basis": basis, "unit": unit}
-    return read_geometry(path).molecule(
-        {key: value for key, value in options.items() if value != DEFAULTS[key]}
-    )
-
-
 def read_geometry(path: str | Path) -> Geometry:
     """The count and the comment may be missing, and unnamed columns after z are ignored."""
     texts = enumerate(read_text(path, max_bytes=2**20).split("\n"), start=1)

@@ -9,11 +9,11 @@ import typer
 
 from qarena.commands.workflow import packaged_files
 from qarena.config.files import merged_config
-from qarena.jobs import import_from_here
+from qarena.workflow.jobs import import_from_here
 
 if TYPE_CHECKING:
-    from qarena.estimate.cost import Cost
-    from qarena.experiment import Experiment
+    from qarena.workflow.estimate.cost import Cost
+    from qarena.workflow.experiment import Experiment
 
 app = typer.Typer()
 
@@ -30,10 +30,10 @@ def estimate(
 ) -> None:
     """Price an experiment in core-hours, GPU-hours and disk, from short trials on this machine."""
     from qarena.commands.terminal import show_table
-    from qarena.estimate.cost import cost_table, outlasting
-    from qarena.experiment import Experiment
+    from qarena.config.studies import with_reference
     from qarena.runs.chemistry.experiment import check_experiments
-    from qarena.studies import with_reference
+    from qarena.workflow.estimate.cost import cost_table, outlasting
+    from qarena.workflow.experiment import Experiment
 
     import_from_here()
     files = [Path("config/config.yaml"), *(configfile or ()), *(more or ())]
@@ -51,7 +51,7 @@ def estimate(
 
 
 def _costs(settings: "Experiment", seconds: float) -> Iterator["Cost"]:
-    from qarena.estimate import chemistry, qcb, search
+    from qarena.workflow.estimate import chemistry, qcb, search
 
     trials = {
         "search": search.search_costs(settings, seconds),
@@ -64,7 +64,7 @@ def _costs(settings: "Experiment", seconds: float) -> Iterator["Cost"]:
 
 
 def _notes(settings: "Experiment", costs: list["Cost"]) -> Iterator[str]:
-    from qarena.device import why_no_gpu
+    from qarena.config.torch_device import why_no_gpu
 
     yield "Left out: a few seconds to start each job, and the baselines, tables and report."
     if any(cost.gpus for cost in costs) and why_no_gpu():

@@ -14,7 +14,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from qarena.jobs import PROGRESS_BAR, QUIET_JOBS
+from qarena.runs.progress import QUIET_JOBS
+from qarena.workflow.jobs import PROGRESS_BAR
 
 LINE_SECONDS = 30.0
 """Between two lines, where there is no terminal."""

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.commands.phase import LINE_SECONDS
 from qarena.config.run import RunSettings
 from qarena.runs.progress import ProgressLog, best_so_far
 
 
 @contextlib.contextmanager
-def search_progress(run: RunSettings | str) -> Iterator[Callable[[Ledger], None]]:
+def search_progress(run: RunSettings | str) -> Iterator[Callable[[Budget], None]]:
     """Gives a search's `report`."""
     if not sys.stderr.isatty():
         yield ProgressLog(run, seconds=LINE_SECONDS)
@@ -22,6 +22,6 @@ def search_progress(run: RunSettings | str) -> Iterator[Callable[[Ledger], None]
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as progress:
         bar = progress.add_task("", total=1)
-        yield lambda ledger: progress.update(
-            bar, completed=ledger.progress, description=best_so_far(ledger), refresh=True
+        yield lambda budget: progress.update(
+            bar, completed=budget.progress, description=best_so_far(budget), refresh=True
         )

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from qarena.circuits.objectives import check_objective
 from qarena.config.ranking import RankingSettings
 from qarena.errors import InputError
-from qarena.objectives import check_objective
 
 app = typer.Typer()
 

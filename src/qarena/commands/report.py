@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from qarena.config.files import merged_config
-from qarena.jobs import import_from_here
+from qarena.workflow.jobs import import_from_here
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def report(
     ] = None,
 ) -> None:
     """Write the tables and the report from the runs that are there, of any release. Nothing is trained."""
-    from qarena import reporting
+    from qarena.workflow import reporting
 
     import_from_here()
     logging.basicConfig(format="%(message)s")

@@ -11,10 +11,10 @@ from qarena.config.agents import check_agent
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.device import DEVICES
+from qarena.config.torch_device import DEVICES
 from qarena.errors import InputError, unknown
-from qarena.jobs import collect_garbage_at_exit, import_from_here
 from qarena.storage.yaml import read_yaml
+from qarena.workflow.jobs import collect_garbage_at_exit, import_from_here
 
 app = typer.Typer()
 
@@ -126,7 +126,7 @@ def search(
     from qarena.config.tasks import TaskSettings, built_in_task
     from qarena.runs.choice import orbitals_for
     from qarena.runs.folder import began_in_version_1
-    from qarena.tasks.naming import task_settings
+    from qarena.tasks.settings import task_settings
 
     import_from_here()
     check_agent(agent or "anneal")
@@ -141,7 +141,7 @@ def search(
     if coupling is not None and re.search("[0-9]", coupling):
         overrides["coupling"] = [edge.split("-") for edge in _items(coupling)]
     if scan or also or "{r}" in task:
-        from qarena.commands.curve import perform_curve
+        from qarena.commands.scan import perform_curve
 
         if agent not in (None, "grow"):
             raise InputError(f"a curve is searched by grow, not by {agent}")

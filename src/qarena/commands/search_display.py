@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.baselines.watch import Watch
+from qarena.circuits.objectives import Size
 from qarena.commands.phase import phase
 from qarena.commands.progress_display import search_progress
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.envs.growth.space import check_growable
-from qarena.objectives import Size
-from qarena.runs.budgets import BASELINE_SECONDS, default_steps, seconds_after, step_budget
+from qarena.growth.space import check_growable
+from qarena.runs.budgets import BASELINE_SECONDS, seconds_after, step_budget
 from qarena.runs.checkpointer import Interrupted
 from qarena.runs.choice import check_reward_applies, default_agent, is_grown
 from qarena.runs.folder import (
@@ -31,8 +31,6 @@ from qarena.runs.records import NATIVE_NAME, describe
 from qarena.runs.search import load_task, run_search
 from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
-
-__all__ = ["default_steps", "description", "perform"]
 
 MOST_GATES_TO_DRAW = 250
 
@@ -110,8 +108,8 @@ def _show(table: pd.DataFrame, task: Task) -> None:
 def description(run: RunSettings, task: Task) -> str:
     name = f"{run.task} ({task.settings.kind})"
     limits = {"steps": run.steps, "seconds": run.seconds}
-    budget = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
-    lines = [f"{name}: {task.qubits} qubits, noise {run.noise}, {budget} of {run.agent}."]
+    allowed = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
+    lines = [f"{name}: {task.qubits} qubits, noise {run.noise}, {allowed} of {run.agent}."]
     if task.target is not None:
         lines.append(f"On the backend's qubits {task.settings.backend_qubits}, in this order.")
     goal = f"an error of at most {task.threshold:g}"
@@ -134,13 +132,13 @@ def description(run: RunSettings, task: Task) -> str:
     return "\n".join([*lines, f"Goal: {goal}, with the fewest {task.objective.unit}."])
 
 
-def _search(run: RunSettings, task: Task, folder: Path, device: str, checkpoint_seconds: float) -> Ledger:
+def _search(run: RunSettings, task: Task, folder: Path, device: str, checkpoint_seconds: float) -> Budget:
     with search_progress(run) as show:
-        seen: list[Ledger] = []
+        seen: list[Budget] = []
 
-        def report(ledger: Ledger) -> None:
-            seen[:] = [ledger]
-            show(ledger)
+        def report(budget: Budget) -> None:
+            seen[:] = [budget]
+            show(budget)
 
         try:
             return run_search(

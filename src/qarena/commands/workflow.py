@@ -7,10 +7,10 @@ from pathlib import Path
 
 import typer
 
+from qarena.config.studies import pipeline_folder
 from qarena.errors import InputError
-from qarena.jobs import PROGRESS_BAR
 from qarena.storage.atomic import write_text
-from qarena.studies import pipeline_folder
+from qarena.workflow.jobs import PROGRESS_BAR
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def run(context: typer.Context) -> None:
 @app.command()
 def schema() -> None:
     """Print the config's JSON Schema, for an editor."""
-    from qarena.experiment import Experiment
+    from qarena.workflow.experiment import Experiment
 
     print(json.dumps(Experiment.model_json_schema(), indent=1))
 

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from qarena.config.base import Settings
 from qarena.errors import InputError, unknown
-from qarena.fingerprint import module_file
+from qarena.storage.hashes import module_file
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -121,9 +121,9 @@ class GrowSettings(Settings):
 
 class GreedySettings(Settings):
     offset: PositiveFloat = 0.003
-    """A move's score is log(gain / (cost + offset)) + foresight * promise."""
+    """A move's score is log(gain / (cost + offset)) + foresight * lookahead score."""
     foresight: NonNegativeFloat = 2.0
-    """The weight of the other flips' gain that a move leaves within reach."""
+    """The weight of the other X masks' gain that a move leaves within reach."""
     temperature: PositiveFloat = 0.1
     """Of the noise in the scores, from which repeated episodes differ."""
 

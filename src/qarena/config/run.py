@@ -12,7 +12,8 @@ from qarena.config.base import Settings
 from qarena.config.environment import BUILT_IN_REWARDS, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
-from qarena.fingerprint import code_hash, settings_hash
+from qarena.storage.hashes import code_hash, settings_hash
+from qarena.storage.stamps import Stamp
 
 SEARCH_CODE = ("qarena.runs.search.load_task", "qarena.runs.search.run_search")
 """Where the code of every search starts."""
@@ -55,6 +56,11 @@ class RunSettings(Settings):
         return code_hash(*SEARCH_CODE, agent, *self._own_parts, without=unused)
 
     @property
+    def stamp(self) -> Stamp:
+        """What this search is made from today."""
+        return Stamp(self.config_hash, self.code_hash)
+
+    @property
     def is_built_in(self) -> bool:
         """Whether the run has no agent, reward or backend of the user's."""
         return self.implementation in AGENTS and not self._own_parts
@@ -82,6 +88,12 @@ def full_agent_settings(agent: str, overrides: dict[str, Any], *, name: str = ""
         .settings.parse(overrides, where=f"agent_settings.{name or agent}")
         .model_dump(exclude_none=True)
     )
+
+
+def hamiltonian_stamp(task: TaskSettings) -> Stamp:
+    """What this molecule's Hamiltonian is made from today."""
+    code = code_hash("qarena.tasks.molecules.build_hamiltonian", without=unused_readers(task))
+    return Stamp(settings_hash([task.electronic(), *files_of(task)]), code)
 
 
 def unused_readers(task: TaskSettings) -> tuple[str, ...]:

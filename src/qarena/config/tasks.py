@@ -15,11 +15,11 @@ from pydantic import (
     model_validator,
 )
 
+from qarena.circuits.definitions import GateDefinition, definitions_of, resolve_gate
+from qarena.circuits.objectives import check_objective
 from qarena.config.base import Settings
 from qarena.config.families import MOLECULES
 from qarena.errors import InputError
-from qarena.gates import GateDefinition, definitions_of, resolve_gate
-from qarena.objectives import check_objective
 
 FileKind = Literal["molecule", "fcidump", "operator", "state", "density-matrix", "classifier"]
 Lattice = Literal["ising", "heisenberg", "hubbard"]
@@ -131,7 +131,7 @@ class TaskSettings(Settings):
     active_orbitals: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     """A count of orbitals after the frozen ones, or a list of indices from 0."""
     symmetry: bool | None = None
-    """Adapt the orbitals to the point group, which keeps the span small for `grow`.
+    """Adapt the orbitals to the point group, which keeps the subspace small for `grow`.
 
     By default only for `grow`.
     """

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from qarena.config.agents import AGENTS, check_agent
 from qarena.errors import InputError, unknown
-from qarena.fingerprint import module_file
+from qarena.storage.hashes import module_file
 
 MAX_SWEEP = 1000
 AgentSettings = Mapping[str, Mapping[str, Any]]

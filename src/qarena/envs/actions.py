@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from qarena.simulation.compiled import entry_point, inner
-from qarena.simulation.gates import Gate, as_array
+from qarena.circuits.circuit import Gate, as_array
+from qarena.compiled import entry_point, inner
 from qarena.tasks.task import Task
 
 # The columns of `Actions.table`, before the gate's own row.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from qarena.circuits.objectives import Size
 from qarena.envs.curriculum import Curriculum
 from qarena.errors import InputError
-from qarena.objectives import Size
 from qarena.tasks.task import Evaluation, Task
 
 IDLE = -1

@@ -9,24 +9,14 @@ import numpy as np
 
 from qarena.envs.batch import EpisodeBatch
 from qarena.envs.curriculum import Curriculum
-from qarena.envs.episodes import Episodes
+from qarena.envs.gate_episodes import Episodes
 from qarena.envs.growth.episodes import GrowthEpisodes
 from qarena.envs.observations import Observer
-from qarena.envs.rewards import FAILURE_REWARD, FIDELITY_BONUS, SUCCESS_REWARD
 from qarena.tasks.loading import as_task
 from qarena.tasks.task import Evaluation, Task
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
-
-__all__ = [
-    "FAILURE_REWARD",
-    "FIDELITY_BONUS",
-    "SUCCESS_REWARD",
-    "CircuitSearchEnv",
-    "action_space_of",
-    "episodes_of",
-]
 
 
 def episodes_of(task: Task, count: int, observation: str = "cells") -> EpisodeBatch:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from gymnasium import spaces
 
+from qarena.circuits.circuit import NAMES, Circuit, Gate
+from qarena.circuits.export import schedule, standard_gate
+from qarena.circuits.library import FACTOR, OFFSET, STEPS
+from qarena.circuits.objectives import Size
+from qarena.compiled import entry_point, inner
 from qarena.errors import unknown
-from qarena.objectives import Size
-from qarena.simulation.compiled import entry_point, inner
-from qarena.simulation.export import schedule, standard_gate
-from qarena.simulation.gates import NAMES, Circuit, Gate
-from qarena.simulation.library import FACTOR, OFFSET, STEPS
 from qarena.tasks.task import Task
 
 _ERROR_BOUND = 1e30

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from qarena.circuits.objectives import Size
 from qarena.errors import InputError
-from qarena.objectives import Size
 from qarena.tasks.task import Task
 
 SUCCESS_REWARD = 5.0

@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from qarena.circuits.objectives import Size
 from qarena.envs.batch import IDLE
 from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of, episodes_of
 from qarena.errors import InputError, unknown
-from qarena.objectives import Size
 from qarena.tasks.loading import as_task
 
 if TYPE_CHECKING:

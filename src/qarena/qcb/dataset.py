@@ -15,9 +15,10 @@ from qarena.errors import InputError
 from qarena.qcb.catalogue import item_ids, load_item
 from qarena.qcb.checks.design import Design
 from qarena.qcb.item import Item
+from qarena.qcb.stamps import shard_stamp
 from qarena.qcb.verifier import Verifier
-from qarena.stamps import shard_stamp, stamp_of
 from qarena.storage.parquet import write_table
+from qarena.storage.stamps import stamp_of
 
 COLUMNS = {
     **dict.fromkeys(("id", "suite", "algorithm"), "str"),

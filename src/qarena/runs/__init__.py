@@ -1,1 +1,1 @@
-"""One agent on one task with one seed: budget, checkpoint and records. `qarena.device` picks its device."""
+"""One agent on one task with one seed: budget, checkpoint and records."""

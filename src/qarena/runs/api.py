@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from qarena.agents.base import Agent
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.baselines.pruning import shorter
 from qarena.baselines.watch import Watch
 from qarena.config.agents import check_agent
 from qarena.config.base import Settings
-from qarena.device import Device
+from qarena.config.torch_device import Device
 from qarena.errors import InputError
 from qarena.runs.budgets import seconds_after, step_budget
 from qarena.runs.checkpointer import Checkpointer, Interrupted
@@ -72,32 +72,32 @@ def search(
     check_reward_applies(task, agent)
     steps = step_budget(task, str(agent), given.steps, given.seconds)
     run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
-    ledger = run.ledger
+    budget = run.ledger
     with contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher:
         if unseen_tasks(searcher):
             raise InputError("growth.test does not apply here, where the result is one circuit")
         may_prune = False
-        with until_interrupted(ledger) as signals:
+        with until_interrupted(budget) as signals:
             spend_budget(searcher, signals)
             run_tests(searcher, "", {}, signals.check_patience)
             may_prune = prune and not is_grown(task, agent)
-    assert ledger.best is not None
+    assert budget.best is not None
     watch = Watch(seconds_after(given.seconds))
-    best = (may_prune and shorter(task, ledger.best.circuit, watch=watch)) or ledger.best
-    result = SearchResult(task, best, steps=ledger.steps)
+    best = (may_prune and shorter(task, budget.best.circuit, watch=watch)) or budget.best
+    result = SearchResult(task, best, steps=budget.steps)
     warn_of_wrong_state(result.success, result.metrics)
     return result
 
 
 @contextlib.contextmanager
-def until_interrupted(ledger: Ledger) -> Iterator[Checkpointer]:
+def until_interrupted(budget: Budget) -> Iterator[Checkpointer]:
     """Start the clock. Ctrl-C leaves the block quietly, once there is a circuit to return."""
     try:
         with Checkpointer(None, config_hash="", interval=math.inf) as signals:
-            ledger.start_clock()
+            budget.start_clock()
             yield signals
     except Interrupted as error:
-        if error.by != signal.SIGINT or ledger.best is None:
+        if error.by != signal.SIGINT or budget.best is None:
             signal.raise_signal(error.by or signal.SIGINT)  # to the caller's own handler
             raise
-        _logger.warning("interrupted after %d steps; this is the best circuit so far", ledger.steps)
+        _logger.warning("interrupted after %d steps; this is the best circuit so far", budget.steps)

@@ -6,9 +6,9 @@ from typing import Any
 from qarena.chemistry.active_space import choose_orbitals
 from qarena.chemistry.limits import qubit_count
 from qarena.config.tasks import MOLECULE_KEYS, built_in_task
-from qarena.envs.growth.space import why_not_growable
 from qarena.errors import InputError
-from qarena.tasks.naming import molecule_of, task_settings
+from qarena.growth.space import why_not_growable
+from qarena.tasks.settings import molecule_of, task_settings
 from qarena.tasks.task import Task
 
 MOST_QUBITS_TO_ANNEAL = 6
@@ -52,5 +52,5 @@ def check_reward_applies(task: Task, agent: object) -> None:
 
 
 def is_grown(task: Task, agent: object) -> bool:
-    """Such a circuit is not pruned: `grow` trims its own, and a growth episode is judged as it ends."""
+    """Such a circuit is not pruned: `grow` prunes its own, and a growth episode is judged as it ends."""
     return agent == "grow" or task.settings.growth is not None

@@ -9,13 +9,13 @@ import pandas as pd
 
 from qarena.baselines.methods import Baseline, outcomes
 from qarena.baselines.pruning import prune
+from qarena.baselines.shortening import pruned_baseline
 from qarena.baselines.watch import Watch
+from qarena.circuits.circuit import Circuit
 from qarena.config.run import RunSettings
-from qarena.runs.baseline_pruning import pruned_baseline
 from qarena.runs.choice import is_grown
 from qarena.runs.records import describe, read_circuit, read_settings
 from qarena.runs.search import load_task
-from qarena.simulation.gates import Circuit
 from qarena.tasks.task import Task
 
 _MOST_QUBITS_IN_A_HURRY = 16

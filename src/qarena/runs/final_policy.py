@@ -21,10 +21,10 @@ def play_final_policy(agent: Agent, watch: Callable[[], None]) -> list[Evaluatio
     Actions are drawn from `action_chances`. There is at most one episode for four of the training, so that
     a short run stays short, and none under a budget in seconds.
     """
-    search, task, ledger = agent.search, agent.search.task, agent.search.ledger
-    count = min(EPISODES, len(ledger.episodes) // 4)
+    search, task, budget = agent.search, agent.search.task, agent.search.ledger
+    count = min(EPISODES, len(budget.episodes) // 4)
     has_policy = type(agent).action_chances is not Agent.action_chances
-    if not (count and has_policy) or ledger.time_budget or is_held_out(task):
+    if not (count and has_policy) or budget.time_budget or is_held_out(task):
         return []
     episodes, rng = episodes_of(task, count), np.random.default_rng([search.seed, 5])
     episodes.seed(rng)
@@ -34,8 +34,8 @@ def play_final_policy(agent: Agent, watch: Callable[[], None]) -> list[Evaluatio
     while not all(episodes.ended):
         watch()
         playing = ~np.array(episodes.ended)
-        chances = agent.action_chances(np.concatenate([observations, episodes.masks], axis=1))
-        actions = (chances / rng.exponential(size=chances.shape)).argmax(axis=1)
+        probabilities = agent.action_chances(np.concatenate([observations, episodes.masks], axis=1))
+        actions = (probabilities / rng.exponential(size=probabilities.shape)).argmax(axis=1)
         observations, _, _ = episodes.step(np.where(playing, actions, IDLE))
         for index in playing.nonzero()[0].tolist():
             if index not in best or episodes.errors[index] < best[index].error:

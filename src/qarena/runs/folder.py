@@ -13,14 +13,14 @@ from qarena.baselines.pruning import shorter
 from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
-from qarena.fingerprint import settings_hash
 from qarena.runs.records import RUN_FILES, native_qasm, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
-from qarena.stamps import Stamp, run_stamp, stamp_of
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import UnusableCheckpoint, read_checkpoint
+from qarena.storage.hashes import settings_hash
 from qarena.storage.lock import claimed
 from qarena.storage.parquet import read_table
+from qarena.storage.stamps import Stamp, stamp_of
 from qarena.tasks.task import Evaluation, Task
 
 PRUNED_NAME, PRUNED_NATIVE_NAME = "pruned.qasm", "pruned-native.qasm"
@@ -66,7 +66,7 @@ def prepare(folder: Path, run: RunSettings) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         _HELD.enter_context(claimed(folder))
-        if (earlier := _finished_stamp(folder)) not in (None, run_stamp(run)):
+        if (earlier := _finished_stamp(folder)) not in (None, run.stamp):
             _logger.warning("%s holds another run; a copy of it is in %s", folder, _copy_run(folder, earlier))
     except OSError as error:
         raise InputError(f"--out {folder}: cannot be written as a folder ({error.strerror})") from None

@@ -8,20 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from qarena.agents.base import Agent
-from qarena.agents.ledger import BudgetSpent, Ledger
+from qarena.agents.budget import Budget, BudgetSpent
 from qarena.agents.search import Search
 from qarena.envs.growth.episodes import GrowthEpisodes
 from qarena.envs.growth.family import check_unseen, is_held_out, tasks_of
-from qarena.envs.growth.space import GrowthSpace
 from qarena.errors import InputError
+from qarena.growth.space import GrowthSpace
 from qarena.tasks.task import Task
 
-Chances = Callable[[np.ndarray], np.ndarray]
+Policy = Callable[[np.ndarray], np.ndarray]
 
 
 class Test(NamedTuple):
     task: Task
-    ledger: Ledger
+    budget: Budget
 
 
 def unseen_tasks(agent: Agent) -> dict[str, Task]:
@@ -46,47 +46,47 @@ def run_tests(agent: Agent, name: str, tasks: dict[str, Task], watch: Callable[[
     for key, task in [*[(name, search.task)] * held_out, *tasks.items()]:
         assert search.task.settings.growth is not None
         steps = search.task.settings.growth.test_steps
-        ledger = Ledger(task.threshold, steps=steps, episodes=None, objective=task.objective)
-        ledger.watch = watch
+        budget = Budget(task.threshold, steps=steps, episodes=None, objective=task.objective)
+        budget.watch = watch
         with contextlib.suppress(BudgetSpent):
-            (_play if agent.plays_episodes else _search_anew)(agent, task, ledger)
-        ledger.stop_clock()
-        tests[key] = Test(task, ledger)
-        if task is search.task and ledger.best is not None:
+            (_play if agent.plays_episodes else _search_anew)(agent, task, budget)
+        budget.stop_clock()
+        tests[key] = Test(task, budget)
+        if task is search.task and budget.best is not None:
             search.ledger.held_out = False
-            search.ledger.offer(ledger.best)
+            search.ledger.offer(budget.best)
     return tests
 
 
 def episodes_on(
-    task: Task, chances_of: Chances, rng: np.random.Generator, *, likeliest: Iterator[bool]
+    task: Task, policy: Policy, rng: np.random.Generator, *, likeliest: Iterator[bool]
 ) -> Iterator[GrowthEpisodes]:
     """One episode after another, yielded after each step. Each takes the `likeliest` moves, or draws them."""
     episodes = GrowthEpisodes(task, 1, [GrowthSpace(task)], paid=False)
     episodes.seed(rng)
     for is_greedy in likeliest:
         while not episodes.ended[0]:
-            chances = chances_of(np.concatenate([episodes.observe(), episodes.masks], axis=1))
-            weights = chances == chances.max() if is_greedy else chances
-            episodes.step((weights / rng.exponential(size=chances.shape)).argmax(axis=1))
+            probabilities = policy(np.concatenate([episodes.observe(), episodes.masks], axis=1))
+            weights = probabilities == probabilities.max() if is_greedy else probabilities
+            episodes.step((weights / rng.exponential(size=probabilities.shape)).argmax(axis=1))
             yield episodes
         episodes.reset(0)
 
 
-def _play(agent: Agent, task: Task, ledger: Ledger) -> None:
+def _play(agent: Agent, task: Task, budget: Budget) -> None:
     rng = np.random.default_rng([agent.search.seed, 4])
     for episodes in episodes_on(task, agent.action_chances, rng, likeliest=itertools.cycle([True, False])):
-        ledger.steps += 1
-        if episodes.ended[0] or ledger.progress >= 1:
-            ledger.offer(evaluation := episodes.evaluation(0))
+        budget.steps += 1
+        if episodes.ended[0] or budget.progress >= 1:
+            budget.offer(evaluation := episodes.evaluation(0))
             if episodes.ended[0]:
-                ledger.end_episode(evaluation, episodes.steps[0], 0.0)
-        ledger.admit()
+                budget.end_episode(evaluation, episodes.steps[0], 0.0)
+        budget.admit()
 
 
-def _search_anew(agent: Agent, task: Task, ledger: Ledger) -> None:
+def _search_anew(agent: Agent, task: Task, budget: Budget) -> None:
     with contextlib.closing(
-        type(agent)(Search(task, ledger, seed=agent.search.seed), agent.settings)
+        type(agent)(Search(task, budget, seed=agent.search.seed), agent.settings)
     ) as fresh:
-        while ledger.admit():
+        while budget.admit():
             fresh.advance()

@@ -5,7 +5,7 @@ import sys
 import time
 from typing import Any, Self
 
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 
 STEPS = 4096
 SECONDS = 10.0
@@ -19,25 +19,25 @@ class Overtime:
     A Stable-Baselines3 `learn` that takes such a step returns at once, whatever number of steps it was given.
     """
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.steps = self._noticed = 0
         self._deadline = 0.0
         self._replaced: tuple[Any, Any] | None = None
 
     def __enter__(self) -> Self:
-        self._ledger.overtime = self._allows
+        self._budget.overtime = self._allows
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._ledger.overtime = None
+        self._budget.overtime = None
         if self._replaced:
             callback_class, on_step = self._replaced
             callback_class.on_step = on_step
 
     def _allows(self) -> bool:
         if not self.steps:
-            self._ledger.stop_clock()
+            self._budget.stop_clock()
             self._deadline = time.monotonic() + SECONDS
             if callbacks := sys.modules.get("stable_baselines3.common.callbacks"):
                 self._stop_learning(callbacks.BaseCallback)

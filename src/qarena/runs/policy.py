@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from qarena.agents.base import Agent
-from qarena.agents.ledger import Ledger
+from qarena.agents.budget import Budget
 from qarena.agents.search import Search
 from qarena.config.run import RunSettings
 from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, built_in_task
 from qarena.envs.batch import IDLE
 from qarena.envs.circuit_growth import growth_task
-from qarena.envs.episodes import Episodes
+from qarena.envs.gate_episodes import Episodes
 from qarena.envs.growth.features import FEATURES
 from qarena.envs.growth.growing import MOVES
 from qarena.errors import InputError, located
@@ -23,7 +23,7 @@ from qarena.runs.result import SearchResult
 from qarena.runs.search import load_task, make_agent
 from qarena.storage.policy import read_policy
 from qarena.tasks.loading import as_task
-from qarena.tasks.naming import molecule_of, task_settings
+from qarena.tasks.settings import molecule_of, task_settings
 from qarena.tasks.task import Task
 
 _BATCH = 256
@@ -69,7 +69,7 @@ class SearchPolicy:
         if not (isinstance(episodes, int | np.integer) and episodes >= 1):
             raise InputError(f"episodes must be a whole number from 1, not {episodes!r}")
         task = self._task(task, options)
-        search = Search(task, Ledger(task.threshold, steps=1, episodes=None), seed=seed)
+        search = Search(task, Budget(task.threshold, steps=1, episodes=None), seed=seed)
         self._check_fit(task)
         with contextlib.closing(
             make_agent(self.run.implementation, search, self.run.agent_settings)
@@ -147,13 +147,13 @@ class GrowthPolicy(SearchPolicy):
         ]
 
 
-def _play(episodes: Episodes, chances_of: Any, rng: np.random.Generator | None) -> list[SearchResult]:
+def _play(episodes: Episodes, policy: Any, rng: np.random.Generator | None) -> list[SearchResult]:
     for index in range(episodes.count):
         episodes.reset(index)
     observations, ended = episodes.observe(), np.zeros(episodes.count, dtype=bool)
     while not ended.all():
-        chances = chances_of(np.concatenate([observations, episodes.masks], axis=1))
-        races = chances if rng is None else chances / rng.exponential(size=chances.shape)
+        probabilities = policy(np.concatenate([observations, episodes.masks], axis=1))
+        races = probabilities if rng is None else probabilities / rng.exponential(size=probabilities.shape)
         observations, _, ends = episodes.step(np.where(ended, IDLE, races.argmax(axis=1)))
         ended |= ends
     return [

@@ -1,22 +1,28 @@
 """A run's progress in words."""
 
+from __future__ import annotations
+
 import logging
 import os
 import sys
+from typing import TYPE_CHECKING
 
-from qarena.agents.ledger import Ledger
-from qarena.config.run import RunSettings
-from qarena.jobs import QUIET_JOBS
+if TYPE_CHECKING:
+    from qarena.agents.budget import Budget
+    from qarena.config.run import RunSettings
+
+QUIET_JOBS = "QARENA_QUIET_JOBS"
+"""Set while a progress bar has the terminal."""
 
 _logger = logging.getLogger(__name__)
 
 
-def best_so_far(ledger: Ledger) -> str:
-    if ledger.best is None:
+def best_so_far(budget: Budget) -> str:
+    if budget.best is None:
         return ""
-    objective = ledger.objective
-    size = getattr(ledger.best.circuit.size, objective.measure)
-    return f"best: {size} {objective.unit}, error {ledger.best.error:.2g}"
+    objective = budget.objective
+    size = getattr(budget.best.circuit.size, objective.measure)
+    return f"best: {size} {objective.unit}, error {budget.best.error:.2g}"
 
 
 class ProgressLog:
@@ -26,10 +32,10 @@ class ProgressLog:
         self._name = run if isinstance(run, str) else f"{run.task}/{run.noise}/{run.agent}/seed{run.seed}"
         self._interval = self._due = float(seconds)
 
-    def __call__(self, ledger: Ledger) -> None:
-        if ledger.seconds >= self._due:
-            self._due = ledger.seconds + self._interval
-            line = f"{self._name}: {ledger.progress:.0%} after {ledger.steps:,} steps; {best_so_far(ledger)}"
+    def __call__(self, budget: Budget) -> None:
+        if budget.seconds >= self._due:
+            self._due = budget.seconds + self._interval
+            line = f"{self._name}: {budget.progress:.0%} after {budget.steps:,} steps; {best_so_far(budget)}"
             if QUIET_JOBS in os.environ:
                 _logger.info("%s", line)
             else:

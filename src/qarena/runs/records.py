@@ -9,19 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from qarena.agents.ledger import Episode, Improvement
+from qarena.agents.budget import Episode, Improvement
 from qarena.agents.search import Search
+from qarena.circuits.circuit import Circuit
+from qarena.circuits.objectives import Size
 from qarena.config.ranking import LEAST_FIDELITY
 from qarena.config.run import RunSettings
 from qarena.envs.circuit_search import episodes_of
 from qarena.errors import InputError
-from qarena.objectives import Size
-from qarena.provenance import provenance
 from qarena.runs.held_out import Test
-from qarena.simulation.gates import Circuit
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
+from qarena.storage.provenance import provenance
 from qarena.tasks.task import Evaluation, Task
 
 NATIVE_NAME, TESTS_NAME, FINAL_NAME = "native.qasm", "tests.parquet", "final.parquet"
@@ -91,28 +91,28 @@ def write_records(
     played: Sequence[Evaluation] = (),
 ) -> None:
     """Write a finished run's files, with the agent's `policy`, its `tests` and what it `played`, if any."""
-    task, ledger = search.task, search.ledger
-    seconds = ledger.seconds
-    assert ledger.best is not None
-    circuit = ledger.best.circuit
+    task, budget = search.task, search.ledger
+    seconds = budget.seconds
+    assert budget.best is not None
+    circuit = budget.best.circuit
 
-    episodes = pd.DataFrame(ledger.episodes, columns=Episode._fields, dtype=float).astype(_COUNTS)
+    episodes = pd.DataFrame(budget.episodes, columns=Episode._fields, dtype=float).astype(_COUNTS)
     episodes = episodes.assign(episode=range(len(episodes)), success=episodes["error"] <= task.threshold)
-    improvements = pd.DataFrame(ledger.improvements, columns=Improvement._fields, dtype=float)
+    improvements = pd.DataFrame(budget.improvements, columns=Improvement._fields, dtype=float)
     improvements = improvements.astype(dict.fromkeys(("step", *Size._fields), "Int64"))
     summary = {
         **run.model_dump(include={"task", "noise", "agent", "seed"}),
-        **describe(ledger.best, task),
+        **describe(budget.best, task),
         "objective": task.objective_name,
-        "steps": ledger.steps,
+        "steps": budget.steps,
         "episodes": len(episodes),
-        "first_success": float("nan" if ledger.first_success is None else ledger.first_success),
-        "best_step": float(ledger.improvements[-1].step),
+        "first_success": float("nan" if budget.first_success is None else budget.first_success),
+        "best_step": float(budget.improvements[-1].step),
         "threshold": task.threshold,
         "base": run.implementation,
         "agent_settings": json.dumps(run.model_dump(mode="json")["agent_settings"]),
         "seconds": seconds,
-        "cpu_seconds": ledger.cpu_seconds,
+        "cpu_seconds": budget.cpu_seconds,
         "seconds_per_episode": seconds / max(1, len(episodes)),
         "device": search.used_device,
         "config_hash": run.config_hash,
@@ -194,14 +194,14 @@ def read_settings(summary_file: str | Path) -> RunSettings:
 
 def _tests_table(tests: dict[str, Test]) -> pd.DataFrame:
     rows = []
-    for name, (task, ledger) in tests.items():
-        assert ledger.best is not None
-        first = next((one for one in ledger.improvements if one.error <= task.threshold), None)
+    for name, (task, budget) in tests.items():
+        assert budget.best is not None
+        first = next((one for one in budget.improvements if one.error <= task.threshold), None)
         rows.append(
-            {"problem": name, "qubits": task.qubits, "steps": ledger.steps, "cpu_seconds": ledger.cpu_seconds}
-            | describe(ledger.best, task)
+            {"problem": name, "qubits": task.qubits, "steps": budget.steps, "cpu_seconds": budget.cpu_seconds}
+            | describe(budget.best, task)
             | {f"first_{key}": float(getattr(first, key, "nan")) for key in ("step", *Size._fields)}
-            | {"qasm": ledger.best.circuit.to_qasm()}
+            | {"qasm": budget.best.circuit.to_qasm()}
         )
     return pd.DataFrame(rows)
 

@@ -11,18 +11,18 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from qarena.agents.base import Agent
-from qarena.agents.ledger import BudgetSpent, Ledger
+from qarena.agents.budget import Budget, BudgetSpent
 from qarena.agents.search import Search
 from qarena.config.agents import AGENTS, agent_path
 from qarena.config.run import RunSettings
 from qarena.envs.growth.family import is_held_out
 from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
-from qarena.runs.curves import SearchCurves
 from qarena.runs.final_policy import play_final_policy
 from qarena.runs.held_out import run_tests, unseen_tasks
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
+from qarena.runs.tensorboard import SearchBoard
 from qarena.storage.checkpoint import set_aside
 from qarena.tasks.loading import assemble, load_problem
 from qarena.tasks.task import Task
@@ -33,7 +33,7 @@ _WATCH_SECONDS = 0.01
 
 _logger = logging.getLogger(__name__)
 
-Report = Callable[[Ledger], None]
+Report = Callable[[Budget], None]
 
 
 def load_task(run: RunSettings, hamiltonian_file: str | Path | None = None) -> Task:
@@ -72,11 +72,11 @@ def new_search(
     seconds: float | None = None,
 ) -> Search:
     """A search with its whole budget before it. The start circuit may be a success already."""
-    ledger = Ledger(task.threshold, steps=steps, episodes=episodes, seconds=seconds, objective=task.objective)
-    ledger.held_out = is_held_out(task)
+    budget = Budget(task.threshold, steps=steps, episodes=episodes, seconds=seconds, objective=task.objective)
+    budget.held_out = is_held_out(task)
     if (start := task.score(task.start)).error <= task.threshold:
-        ledger.offer(start)
-    return Search(task, ledger, seed=seed, device=device)
+        budget.offer(start)
+    return Search(task, budget, seed=seed, device=device)
 
 
 def run_search(
@@ -86,10 +86,10 @@ def run_search(
     *,
     device: str = "auto",
     checkpoint_seconds: float = 300,
-    report: Report = lambda ledger: None,
+    report: Report = lambda budget: None,
     keep_checkpoint: bool = False,
     curves: bool = False,
-) -> Ledger:
+) -> Budget:
     """Spend the budget and write the records to `folder`, resuming from a checkpoint there.
 
     A kept checkpoint lets a larger budget go on. With `curves`, TensorBoard can follow the run.
@@ -112,7 +112,7 @@ def run_search(
         search.ledger.start_clock()
         _resume(agent, checkpointer)
         with search.ledger.paused():
-            live = SearchCurves(search, folder) if curves else None
+            live = SearchBoard(search, folder) if curves else None
         spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
         tests = run_tests(agent, run.task, unseen, checkpointer.check_patience)
         played = play_final_policy(agent, checkpointer.check_patience)
@@ -126,8 +126,8 @@ def run_search(
 def spend_budget(
     agent: Agent,
     checkpointer: Checkpointer,
-    report: Report = lambda ledger: None,
-    curves: SearchCurves | None = None,
+    report: Report = lambda budget: None,
+    curves: SearchBoard | None = None,
     *,
     keep_checkpoint: bool = False,
 ) -> None:
@@ -135,7 +135,7 @@ def spend_budget(
 
     Progress shows within a call too, which may be a whole training.
     """
-    search, ledger = agent.search, agent.search.ledger
+    search, budget = agent.search, agent.search.ledger
     watched = reported = 0.0
     may_never_return = _is_own(agent.advance)  # until a call has
 
@@ -150,7 +150,7 @@ def spend_budget(
             curves.update()
         if now >= reported + REPORT_SECONDS:
             reported = now
-            report(ledger)
+            report(budget)
 
     def state() -> dict[str, Any] | None:
         if (saved := agent.state()) is None:
@@ -159,27 +159,27 @@ def spend_budget(
             "search": search.state(),
             "agent": saved,
             "schedule": _schedule(agent),
-            "budget": ledger.budget,
+            "budget": budget.limits,
         }
 
-    ledger.watch = watch
+    budget.watch = watch
     if type(agent).state is Agent.state or checkpointer.path is None:
         checkpointer.stop_waiting()
-    overtime, longest, to_keep, idle_calls = Overtime(ledger), 0.0, keep_checkpoint, 0
+    overtime, longest, to_keep, idle_calls = Overtime(budget), 0.0, keep_checkpoint, 0
     # A user's subclass of a control may learn.
-    can_train = not ledger.held_out or (agent.plays_episodes and (agent.learns or _is_own(type(agent))))
+    can_train = not budget.held_out or (agent.plays_episodes and (agent.learns or _is_own(type(agent))))
     with threadpool_limits(1), contextlib.suppress(BudgetSpent):
-        while can_train and (progress := ledger.progress) < 1:
+        while can_train and (progress := budget.progress) < 1:
             # The budget may end within a call, where no state is whole, so one is kept from just before.
             if to_keep and progress + 2 * longest >= 1:
-                with ledger.paused():
+                with budget.paused():
                     checkpointer.save(state)
                 to_keep = False
-            steps = ledger.steps
+            steps = budget.steps
             with contextlib.nullcontext() if steps else overtime:
                 agent.advance()
-            may_never_return, longest = False, max(longest, ledger.progress - progress)
-            idle_calls = idle_calls + 1 if ledger.steps == steps else 0  # one may be an autoreset
+            may_never_return, longest = False, max(longest, budget.progress - progress)
+            idle_calls = idle_calls + 1 if budget.steps == steps else 0  # one may be an autoreset
             if idle_calls > 1:
                 raise InputError(
                     f"agent {type(agent).__name__!r} took no step in `advance`, so its run would never end"
@@ -187,10 +187,10 @@ def spend_budget(
             watch()
             if not search.finished:
                 checkpointer.poll(state)
-        ledger.stop_clock()
+        budget.stop_clock()
         if keep_checkpoint and not overtime.steps:
             checkpointer.save(state)
-    ledger.stop_clock()
+    budget.stop_clock()
     if curves is not None:
         curves.update(last=True)
 
@@ -209,15 +209,15 @@ def _resume(agent: Agent, checkpointer: Checkpointer) -> None:
     if (saved := checkpointer.load()) is None:
         return
     assert checkpointer.path is not None
-    ledger = agent.search.ledger
-    spent = Ledger(0.0, steps=ledger.step_budget, episodes=ledger.episode_budget, seconds=ledger.time_budget)
+    budget = agent.search.ledger
+    spent = Budget(0.0, steps=budget.step_budget, episodes=budget.episode_budget, seconds=budget.time_budget)
     spent.restore(saved["search"]["ledger"])
-    if spent.progress > 1 and saved.get("budget") != ledger.budget:  # a budget in seconds is always overshot
+    if spent.progress > 1 and saved.get("budget") != budget.limits:  # a budget in seconds is always overshot
         set_aside(checkpointer.path, "has gone past this budget")
     elif saved.get("schedule", _schedule(agent)) != _schedule(agent):
         set_aside(checkpointer.path, "was made for another budget, from which this agent takes its schedule")
     else:
         agent.search.restore(saved["search"])
-        with ledger.paused():
+        with budget.paused():
             agent.restore(saved["agent"])
-        _logger.info("resumed at step %d", ledger.steps)
+        _logger.info("resumed at step %d", budget.steps)

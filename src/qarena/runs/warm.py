@@ -3,9 +3,9 @@
 import importlib
 
 from qarena.config.agents import AGENTS, agent_path
-from qarena.fingerprint import code_hash
 from qarena.runs.api import search
 from qarena.simulation.warm import compile_simulators
+from qarena.storage.hashes import code_hash
 
 
 def load_libraries() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qarena.simulation.compiled import inner, kernel
+from qarena.compiled import inner, kernel
 
 MAX_ITERATIONS = 300
 MAX_STEP = 1.5  # radians; a longer step would only wrap round
@@ -46,7 +46,7 @@ def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., flo
                 new_value = error_and_gradient(program, trial, new_gradient)
                 if new_value <= value + 1e-4 * length * slope:
                     break
-                # The minimum of the parabola through both values and the slope.
+                # The minimum of the parabola through both values and the gradient.
                 length *= max(0.1, -0.5 * length * slope / (new_value - value - length * slope))
                 if not length * slope < -1e-16:
                     return value

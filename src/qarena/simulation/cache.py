@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qarena.simulation.compiled import entry_point, inner
+from qarena.compiled import entry_point, inner
 from qarena.simulation.simulator import Circuits
 
 SLOTS = 8192

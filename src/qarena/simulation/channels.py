@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from qarena.simulation.gates import FIXED_GATES, NAMES, ROTATIONS
+from qarena.circuits.circuit import FIXED_GATES, NAMES, ROTATIONS
 
 PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 READOUT = len(NAMES)

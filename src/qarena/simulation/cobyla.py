@@ -6,7 +6,7 @@ from collections.abc import Callable
 import nlopt
 import numpy as np
 
-from qarena.simulation.library import BUILT_IN, GateLibrary
+from qarena.circuits.library import BUILT_IN, GateLibrary
 
 
 def minimise(

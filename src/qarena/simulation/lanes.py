@@ -1,6 +1,6 @@
 """Eight doubles as one value, which LLVM keeps in the processor's vector registers.
 
-A Pauli rotation pairs entry j with j ^ flip. No compiler vectorises that by itself.
+A Pauli rotation pairs entry j with j ^ x_mask. No compiler vectorises that by itself.
 """
 
 import operator
@@ -64,8 +64,8 @@ def spread(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def exchange(typing: Any, lanes: Any, flip: Any) -> Any:
-    """Lane j takes the value of lane j ^ flip. Only the lowest three bits of `flip` count."""
+def exchange(typing: Any, lanes: Any, x_mask: Any) -> Any:
+    """Lane j takes the value of lane j ^ x_mask. Only the lowest three bits of `x_mask` count."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, bits = arguments

@@ -6,7 +6,7 @@ Indices are unsigned, which spares Numba its test for negative ones and lets the
 import numpy as np
 from numpy import uint64
 
-from qarena.simulation.compiled import inner
+from qarena.compiled import inner
 
 
 @inner

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from qarena.errors import InputError
 from qarena.simulation.channels import pauli_vector
-from qarena.simulation.spans import Terms
+from qarena.simulation.sectors import Terms
 
 MAX_MATRIX_ELEMENTS = 30_000_000
 
@@ -36,31 +36,31 @@ class PauliSum:
         x, z, ys = np.array(
             [(0, 0, 0), *((_mask(p, "XY"), _mask(p, "YZ"), p.count("Y")) for p in self.labels)]
         ).T
-        flips, phases, weights = (
+        x_masks, z_masks, weights = (
             2 * x + ys % 2,
             2 * z + ys % 2,
             np.append(shift, self.coefficients) * (1 - (ys & 2)),
         )
-        order = np.argsort(flips, kind="stable")
+        order = np.argsort(x_masks, kind="stable")
         order = order[weights[order] != 0]
-        return Terms(self.qubits, flips[order], phases[order], weights[order])
+        return Terms(self.qubits, x_masks[order], z_masks[order], weights[order])
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
         """Of the whole space, so for few qubits only."""
-        by_flip = defaultdict(list)
+        by_x_mask = defaultdict(list)
         for label, coefficient in zip(self.labels, self.coefficients.tolist(), strict=True):
-            by_flip[_mask(label, "XY")].append(
+            by_x_mask[_mask(label, "XY")].append(
                 (_mask(label, "YZ"), coefficient * 1j ** (label.count("Y") % 4))
             )
         states = np.arange(2**self.qubits, dtype=np.int32)
         parts, elements = [], 0
-        for flip, terms in by_flip.items():
+        for x_mask, terms in by_x_mask.items():
             values = np.zeros(len(states), complex)
-            for phase, weight in terms:
-                values += np.where(np.bitwise_count(states & phase) & 1, -weight, weight)
+            for z_mask, weight in terms:
+                values += np.where(np.bitwise_count(states & z_mask) & 1, -weight, weight)
             kept = abs(values) > 1e-14  # terms that cancel leave rounding behind
-            parts.append((values[kept], states[kept] ^ flip, states[kept]))
+            parts.append((values[kept], states[kept] ^ x_mask, states[kept]))
             elements += int(kept.sum())
             if elements > MAX_MATRIX_ELEMENTS:
                 raise InputError(
@@ -81,23 +81,6 @@ def pauli_terms(matrix: np.ndarray) -> list[tuple[str, float]]:
         (np.base_repr(index, 4).zfill(qubits).translate(letters), coefficients[index])
         for index in np.union1d([0], np.flatnonzero(abs(coefficients) > 1e-13))
     ]
-
-
-def lowest_eigenvalue(matrix: sparse.csr_array) -> float:
-    size = matrix.shape[0]
-    diagonal = matrix.diagonal().real
-    if matrix.count_nonzero() == np.count_nonzero(diagonal):
-        return float(diagonal.min())
-    if size <= 512:
-        return float(np.linalg.eigvalsh(matrix.toarray())[0])
-
-    from scipy.sparse.linalg import eigsh
-
-    # ARPACK's tolerance is relative, so move the spectrum clear of zero.
-    shift = diagonal.min() + 1
-    start = np.random.default_rng(0).normal(size=size)
-    (value,), _ = eigsh(matrix - shift * sparse.eye_array(size), k=1, which="SA", v0=start, tol=1e-10)
-    return float(value + shift)
 
 
 def _mask(label: str, letters: str) -> int:

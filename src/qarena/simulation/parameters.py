@@ -4,23 +4,8 @@ import math
 
 import numpy as np
 
-from qarena.simulation.compiled import inner, kernel
-from qarena.simulation.library import HAS_ANGLE, IS_SINUSOID, QUBITS
-
-
-@inner
-def check(gates: np.ndarray, qubits: int, table: np.ndarray) -> None:
-    """Every entry point starts here, since the kernels check no index."""
-    for index in range(len(gates)):
-        kind = gates[index, 0]
-        if not 0 <= kind < len(table) or table[kind, 0, QUBITS] >= gates.shape[1]:
-            raise ValueError("a gate has an unknown kind, or too few qubits for its kind")
-        used = 0
-        for place in range(1, 1 + int(table[kind, 0, QUBITS])):
-            qubit = gates[index, place]
-            if not 0 <= qubit < qubits or used >> qubit & 1:
-                raise ValueError("a gate needs qubits that the task has, each of them once")
-            used |= 1 << qubit
+from qarena.circuits.library import HAS_ANGLE, IS_SINUSOID
+from qarena.compiled import inner, kernel
 
 
 @kernel

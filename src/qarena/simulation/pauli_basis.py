@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qarena.circuits.export import check, expand
+from qarena.circuits.library import HAS_ANGLE
+from qarena.compiled import entry_point, inner, kernel
 from qarena.simulation.bfgs import build_minimiser
 from qarena.simulation.channels import READOUT, Channels, Noise, build_channels
-from qarena.simulation.compiled import entry_point, inner, kernel
-from qarena.simulation.export import expand
-from qarena.simulation.library import HAS_ANGLE
 from qarena.simulation.local_maps import apply_pair, apply_single, sandwich
-from qarena.simulation.parameters import check, gather, harmonics_of, scatter
+from qarena.simulation.parameters import gather, harmonics_of, scatter
 from qarena.simulation.simulator import Circuits, Simulator
 
 
@@ -95,9 +95,9 @@ def _evaluate(
     )
     if len(gradient) == 0:
         return _error(program, parameters), program.vector
-    slopes = np.empty(len(parameters))
-    error = _error_and_gradient(program, parameters, slopes)
-    scatter(gates, slopes, gradient, table)
+    derivatives = np.empty(len(parameters))
+    error = _error_and_gradient(program, parameters, derivatives)
+    scatter(gates, derivatives, gradient, table)
     return error, program.vector
 
 
@@ -129,7 +129,7 @@ def _compile(
     table: np.ndarray,
     channels: Channels,
     cost: PauliCost,
-    slopes: bool,
+    with_gradient: bool,
 ) -> tuple[Program, np.ndarray]:
     """Noise follows each standard gate of the export, as it would on a device."""
     qubits = channels.needed.shape[1]
@@ -154,7 +154,7 @@ def _compile(
     if cost.backwards:
         steps.reverse()
     size = len(cost.start)
-    history = np.empty((free if slopes else 0, size))
+    history = np.empty((free if with_gradient else 0, size))
     return Program(steps, channels, cost, np.empty(size), np.empty((4, 4)), history), gather(
         gates, angles, table
     )
@@ -170,11 +170,11 @@ def _error(program: Program, parameters: np.ndarray) -> float:
 def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
     steps, channels, cost, vector, matrix, history = program
     _run(program, parameters, True)
-    error, slopes = _score(cost, vector)
+    error, derivatives = _score(cost, vector)
     for index in range(len(vector)):
         vector[index] = 0.0
-    for index in range(len(slopes)):
-        vector[cost.support[index]] = slopes[index]
+    for index in range(len(derivatives)):
+        vector[cost.support[index]] = derivatives[index]
     for slot in range(len(gradient)):
         gradient[slot] = 0.0
     pending = len(history)
@@ -214,11 +214,11 @@ def _run(program: Program, parameters: np.ndarray, remember: bool) -> None:
 
 @kernel
 def _score(cost: PauliCost, vector: np.ndarray) -> tuple[float, np.ndarray]:
-    """The error, and its slope along each coefficient of the support."""
-    values, slopes = np.empty(len(cost.support)), np.empty(len(cost.support))
+    """The error, and its gradient along each coefficient of the support."""
+    values, derivatives = np.empty(len(cost.support)), np.empty(len(cost.support))
     error = cost.constant
     for index in range(len(values)):
-        values[index], slopes[index] = vector[cost.support[index]], cost.linear[index]
+        values[index], derivatives[index] = vector[cost.support[index]], cost.linear[index]
         error += cost.linear[index] * values[index]
     for row in range(len(cost.labels)):
         residual = -cost.labels[row]
@@ -226,8 +226,8 @@ def _score(cost: PauliCost, vector: np.ndarray) -> tuple[float, np.ndarray]:
             residual += cost.features[row, index] * values[index]
         error += cost.weight * residual * residual
         for index in range(len(values)):
-            slopes[index] += 2 * cost.weight * residual * cost.features[row, index]
-    return error, slopes
+            derivatives[index] += 2 * cost.weight * residual * cost.features[row, index]
+    return error, derivatives
 
 
 @inner

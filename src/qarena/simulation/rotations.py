@@ -5,22 +5,22 @@ Three exact rewritings make the state-vector simulator fast:
 1. CX and CZ leave |0...0> alone, so they are commuted to the front and vanish. X, Y and Z go there too, and
    only change the basis state. Each other gate becomes a rotation about a Pauli string.
 2. An amplitude's real and imaginary parts are told apart by one more bit, the lowest. A Pauli rotation
-   is then real: it turns the pairs (j, j ^ flip), in the sense given by the parity of j & phase.
-3. The state stays in the span of the flips so far. In a basis of those flips the vector starts with one
-   entry, and doubles only when a gate leaves the span. A short circuit is cheap on any number of qubits.
+   is then real: it turns the pairs (j, j ^ x_mask), in the sense given by the parity of j & z_mask.
+3. The state stays in the subspace that the X masks so far span. In a basis of those masks the vector starts
+   with one entry, and doubles only when a gate leaves it. A short circuit is cheap on any number of qubits.
 """
 
 import math
 
 import numpy as np
 
-from qarena.simulation.compiled import inner, kernel
-from qarena.simulation.gates import CX, CZ
+from qarena.circuits.circuit import CX, CZ
+from qarena.circuits.library import FACTOR, FIRST, HAS_ANGLE, KIND, OFFSET, QUBITS, SECOND, STEPS
+from qarena.compiled import inner, kernel
 from qarena.simulation.lanes import count_bits
-from qarena.simulation.library import FACTOR, FIRST, HAS_ANGLE, KIND, OFFSET, QUBITS, SECOND, STEPS
 
 # The columns of a rotation. SIZE is the vector's length once it has acted; SLOT is its angle's index.
-FLIP, PHASE, SIZE, SLOT = range(4)
+X_MASK, Z_MASK, SIZE, SLOT = range(4)
 # The columns of a basis. REDUCED is a combination of its vectors, and RECIPE says of which.
 _VECTOR, _REDUCED, _RECIPE = range(3)
 
@@ -66,7 +66,7 @@ def to_rotations(
             power += 2 * (count_bits(x & later_z) + count_bits(z & later_x))
             row -= 1
             # A factor i is XZ on the bit that marks imaginary parts.
-            rotations[row, FLIP], rotations[row, PHASE] = 2 * x + (power & 1), 2 * z + (power & 1)
+            rotations[row, X_MASK], rotations[row, Z_MASK] = 2 * x + (power & 1), 2 * z + (power & 1)
             rotations[row, SLOT] = slot if table[kind, step, FACTOR] else -1
             half = 0.5 * (1 - (power & 2))
             scales[row, 0], scales[row, 1] = (
@@ -74,42 +74,42 @@ def to_rotations(
                 half * table[kind, step, OFFSET],
             )
     for index in range(row, len(rotations)):
-        if count_bits(rotations[index, PHASE] & 2 * later_x) & 1:
+        if count_bits(rotations[index, Z_MASK] & 2 * later_x) & 1:
             scales[index, 0], scales[index, 1] = -scales[index, 0], -scales[index, 1]
     return rotations[row:], scales[row:], 2 * later_x
 
 
 @kernel
 def restrict(rotations: np.ndarray, qubits: int) -> np.ndarray:
-    """Rewrite `rotations` in the basis of their flips, and return that basis for `coordinates`."""
+    """Rewrite `rotations` in the basis of their X masks, and return that basis for `coordinates`."""
     basis, rank = np.zeros((qubits + 1, 3), np.int64), 0
     for row in range(len(rotations)):
-        remainder, flip = coordinates(basis, rank, rotations[row, FLIP])
+        remainder, x_mask = coordinates(basis, rank, rotations[row, X_MASK])
         if remainder:
-            basis[rank, _VECTOR], basis[rank, _REDUCED] = rotations[row, FLIP], remainder
-            basis[rank, _RECIPE], flip = flip | 1 << rank, 1 << rank
+            basis[rank, _VECTOR], basis[rank, _REDUCED] = rotations[row, X_MASK], remainder
+            basis[rank, _RECIPE], x_mask = x_mask | 1 << rank, 1 << rank
             rank += 1
-        rotations[row, FLIP], rotations[row, SIZE] = flip, 1 << rank
-        rotations[row, PHASE] = phase_in(basis, rank, rotations[row, PHASE])
+        rotations[row, X_MASK], rotations[row, SIZE] = x_mask, 1 << rank
+        rotations[row, Z_MASK] = z_mask_in(basis, rank, rotations[row, Z_MASK])
     return basis[:rank]
 
 
 @inner
-def coordinates(basis: np.ndarray, rank: int, flip: int) -> tuple[int, int]:
-    """By Gaussian elimination: the part of a flip outside the span, and the coordinates of the rest."""
+def coordinates(basis: np.ndarray, rank: int, x_mask: int) -> tuple[int, int]:
+    """The part of an X mask outside the subspace, and the coordinates of the rest."""
     found = 0
     for known in range(rank):
-        if flip & basis[known, _REDUCED] & -basis[known, _REDUCED]:
-            flip, found = flip ^ basis[known, _REDUCED], found ^ basis[known, _RECIPE]
-    return flip, found
+        if x_mask & basis[known, _REDUCED] & -basis[known, _REDUCED]:
+            x_mask, found = x_mask ^ basis[known, _REDUCED], found ^ basis[known, _RECIPE]
+    return x_mask, found
 
 
 @inner
-def phase_in(basis: np.ndarray, rank: int, phase: int) -> int:
-    """A phase as it acts on the coordinates."""
+def z_mask_in(basis: np.ndarray, rank: int, z_mask: int) -> int:
+    """A Z mask as it acts on the coordinates."""
     found = 0
     for known in range(rank):
-        found |= (count_bits(phase & basis[known, _VECTOR]) & 1) << known
+        found |= (count_bits(z_mask & basis[known, _VECTOR]) & 1) << known
     return found
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qarena.simulation.library import BUILT_IN
+from qarena.circuits.library import BUILT_IN
 
 
 class Circuits(NamedTuple):
@@ -27,7 +27,7 @@ class Simulator(ABC):
         return self._evaluate(gates, _one_each(gates, angles), np.empty(0))
 
     def gradient(self, gates: np.ndarray, angles: np.ndarray) -> np.ndarray:
-        """The error's slope in each gate's angle."""
+        """The error's gradient in each gate's angle."""
         gradient = np.zeros(len(gates))
         self._evaluate(gates, _one_each(gates, angles), gradient)
         return gradient

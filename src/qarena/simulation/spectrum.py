@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qarena.simulation.spans import Span, SpanOperator, Terms, diagonal_of, matrix_on
+from qarena.simulation.sectors import SectorOperator, Subspace, Terms, diagonal_of, matrix_on
 
 DEGENERATE = 1e-6
 """Levels this close to the minimum belong to the ground space."""
 _SMALLEST_BLOCK = 12
-"""In qubits. Smaller cosets are taken together."""
+"""In qubits. Smaller sectors are taken together."""
 _MOST_LANCZOS_STEPS = 1000
 
 
@@ -26,48 +26,54 @@ def lowest_level(terms: Terms, labels: np.ndarray | None = None) -> Lowest:
 
     It may conserve some `labels`, one for each basis state; those below 0 are left out.
     """
-    span, states = Span(np.unique(terms.flips).tolist()), 2 * np.arange(2**terms.qubits)
-    if len(span) == 0:
+    subspace, states = Subspace(np.unique(terms.x_masks).tolist()), 2 * np.arange(2**terms.qubits)
+    if len(subspace) == 0:
         states = states if labels is None else states[labels >= 0]
         diagonal = diagonal_of(terms, states)
         return Lowest(float(diagonal.min()), int(states[diagonal.argmin()]) // 2)
     best, found = np.inf, 0
-    for indices, operator in _cosets(terms, span) if labels is None else _sectors(terms, span, labels):
+    for indices, operator in (
+        _sectors_by_symmetry(terms, subspace)
+        if labels is None
+        else _sectors_by_label(terms, subspace, labels)
+    ):
         if _gershgorin(operator) < best:
             energy, vector = _lowest(operator, len(indices))
             if energy < best - 1e-10:
                 best, found = energy, int(indices[abs(vector).argmax()])
-    members = np.unique(span.coset(found) & ~1)
+    members = np.unique(subspace.sector(found) & ~1)
     members = members if labels is None else members[labels[members // 2] == labels[found // 2]]
     return Lowest(best, int(members[diagonal_of(terms, members).round(9).argmin()]) // 2)
 
 
 def ground_weight(terms: Terms, minimum: float, state: np.ndarray) -> float:
     """The fidelity of a state, in the real form, with the whole ground space."""
-    span, total = _widened(Span(np.unique(terms.flips).tolist()), terms.qubits), 0.0
-    cosets = span.split(np.flatnonzero(abs(state) > 1e-9))[0]
-    for offset in np.unique(cosets).tolist():
-        part = state[span.coset(offset)]
+    subspace, total = _widened(Subspace(np.unique(terms.x_masks).tolist()), terms.qubits), 0.0
+    sectors = subspace.split(np.flatnonzero(abs(state) > 1e-9))[0]
+    for offset in np.unique(sectors).tolist():
+        part = state[subspace.sector(offset)]
         if (weight := part @ part) > 1e-9:
             total += weight * _lanczos_weight(
-                SpanOperator(terms, span, offset), part / np.sqrt(weight), minimum
+                SectorOperator(terms, subspace, offset), part / np.sqrt(weight), minimum
             )
     return min(float(total), 1.0)
 
 
-def _cosets(terms: Terms, span: Span) -> Iterator[tuple[np.ndarray, Any]]:
-    span = _widened(span, terms.qubits)
-    # A state and i times it have one energy, so a coset of imaginary parts alone is left out.
-    for offset in np.unique(span.split(2 * np.arange(2**terms.qubits))[0]).tolist():
-        operator = SpanOperator(terms, span, offset)
-        yield span.coset(offset), operator if operator.matrix is None else operator.matrix
+def _sectors_by_symmetry(terms: Terms, subspace: Subspace) -> Iterator[tuple[np.ndarray, Any]]:
+    subspace = _widened(subspace, terms.qubits)
+    # A state and i times it have one energy, so a sector of imaginary parts alone is left out.
+    for offset in np.unique(subspace.split(2 * np.arange(2**terms.qubits))[0]).tolist():
+        operator = SectorOperator(terms, subspace, offset)
+        yield subspace.sector(offset), operator if operator.matrix is None else operator.matrix
 
 
-def _sectors(terms: Terms, span: Span, labels: np.ndarray) -> Iterator[tuple[np.ndarray, Any]]:
+def _sectors_by_label(
+    terms: Terms, subspace: Subspace, labels: np.ndarray
+) -> Iterator[tuple[np.ndarray, Any]]:
     indices = 2 * np.flatnonzero(labels >= 0)
-    if (terms.flips & 1).any():
+    if (terms.x_masks & 1).any():
         indices = np.concatenate([indices, indices + 1])
-    keys = labels[indices // 2] << terms.qubits + 1 | _widened(span, terms.qubits).split(indices)[0]
+    keys = labels[indices // 2] << terms.qubits + 1 | _widened(subspace, terms.qubits).split(indices)[0]
     order = np.argsort(keys, kind="stable")
     blocks = np.split(indices[order], np.flatnonzero(np.diff(keys[order])) + 1)
     for block in sorted(blocks, key=lambda block: diagonal_of(terms, block).min()):
@@ -76,8 +82,8 @@ def _sectors(terms: Terms, span: Span, labels: np.ndarray) -> Iterator[tuple[np.
         yield block, matrix
 
 
-def _widened(span: Span, qubits: int) -> Span:
-    wide = Span(span.basis)
+def _widened(subspace: Subspace, qubits: int) -> Subspace:
+    wide = Subspace(subspace.basis)
     for qubit in itertools.takewhile(lambda _: len(wide) < _SMALLEST_BLOCK, range(qubits)):
         wide.add(2 << qubit)
     return wide
@@ -85,7 +91,7 @@ def _widened(span: Span, qubits: int) -> Span:
 
 def _gershgorin(matrix: Any) -> float:
     """A lower bound on the eigenvalues, where it is cheap."""
-    if isinstance(matrix, SpanOperator) or matrix.nnz > 10**7:
+    if isinstance(matrix, SectorOperator) or matrix.nnz > 10**7:
         return -np.inf
     diagonal = matrix.diagonal()
     return float(np.min(diagonal + abs(diagonal) - abs(matrix).sum(axis=1)))
@@ -106,7 +112,7 @@ def _lowest(operator: Any, size: int) -> tuple[float, np.ndarray]:
     return float(value + shift), vectors[:, 0]
 
 
-def _lanczos_weight(operator: SpanOperator, start: np.ndarray, minimum: float) -> float:
+def _lanczos_weight(operator: SectorOperator, start: np.ndarray, minimum: float) -> float:
     """Lanczos's method from the state itself gives its weight on each level, however degenerate that is."""
     from scipy.linalg import eigh_tridiagonal
 

@@ -5,25 +5,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from qarena.circuits.circuit import Circuit
+from qarena.circuits.export import check
+from qarena.compiled import entry_point, inner, kernel
 from qarena.simulation.bfgs import build_minimiser
-from qarena.simulation.compiled import entry_point, inner, kernel
-from qarena.simulation.gates import Circuit
 from qarena.simulation.lanes import count_bits
-from qarena.simulation.parameters import check, gather, harmonics_of, scatter
+from qarena.simulation.parameters import gather, harmonics_of, scatter
+from qarena.simulation.rotation_loops import add_terms, apply_sparse, cos_sin, rotate, undo, vectors
 from qarena.simulation.rotations import (
-    FLIP,
-    PHASE,
     SIZE,
     SLOT,
+    X_MASK,
+    Z_MASK,
     coordinates,
-    phase_in,
     restrict,
     support_of,
     to_rotations,
+    z_mask_in,
 )
+from qarena.simulation.sectors import Terms, matrix_on
 from qarena.simulation.simulator import Circuits, Simulator
-from qarena.simulation.spans import Terms, matrix_on
-from qarena.simulation.turns import add_terms, apply_sparse, cos_sin, turn, undo, vectors
 
 STORED_QUBITS = 12
 """Up to here an operator is kept as a sparse matrix, which is faster than its terms."""
@@ -37,8 +38,8 @@ class Observable(NamedTuple):
     starts: np.ndarray
     columns: np.ndarray
     values: np.ndarray
-    flips: np.ndarray
-    phases: np.ndarray
+    x_masks: np.ndarray
+    z_masks: np.ndarray
     weights: np.ndarray
     projectors: np.ndarray
 
@@ -64,7 +65,7 @@ class Program(NamedTuple):
 class StateVectorSimulator(Simulator):
     """The error <psi|matrix|psi> - |<target|psi>|^2 of the state psi that a circuit makes.
 
-    The operator is a sparse matrix or `Terms`. Either is cut down to the span that the circuit reaches.
+    The operator is a sparse matrix or `Terms`. Either is cut down to the subspace that the circuit reaches.
     """
 
     def __init__(self, matrix: sparse.sparray | Terms, target: np.ndarray | None = None) -> None:
@@ -120,9 +121,9 @@ def _evaluate(
     program, parameters, _ = _compile(gates, angles, qubits, table, Observable(*observable))
     if len(gradient) == 0:
         return error_of(program, parameters)
-    slopes = np.empty(len(parameters))
-    error = error_and_gradient(program, parameters, slopes)
-    scatter(gates, slopes, gradient, table)
+    derivatives = np.empty(len(parameters))
+    error = error_and_gradient(program, parameters, derivatives)
+    scatter(gates, derivatives, gradient, table)
     return error
 
 
@@ -167,8 +168,8 @@ def _compile(
 @kernel
 def program_of(rotations: np.ndarray, scales: np.ndarray, observable: Observable, size: int) -> Program:
     """With room for a state of that size."""
-    turns, work = np.empty((2, len(rotations))), vectors(2, size)
-    return Program(rotations, scales, observable, turns[0], turns[1], work[0], work[1])
+    trigonometry, work = np.empty((2, len(rotations))), vectors(2, size)
+    return Program(rotations, scales, observable, trigonometry[0], trigonometry[1], work[0], work[1])
 
 
 @kernel
@@ -203,18 +204,22 @@ def _restrict_matrix(
 def _restrict_terms(
     observable: Observable, basis: np.ndarray, offset: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The terms whose flips lie in the span, in its coordinates."""
-    if len(observable.flips) == 0:
-        return observable.flips, observable.phases, observable.weights
-    flips, phases, weights = observable.flips.copy(), observable.phases.copy(), observable.weights.copy()
+    """The terms whose X masks lie in the subspace, in its coordinates."""
+    if len(observable.x_masks) == 0:
+        return observable.x_masks, observable.z_masks, observable.weights
+    x_masks, z_masks, weights = (
+        observable.x_masks.copy(),
+        observable.z_masks.copy(),
+        observable.weights.copy(),
+    )
     count = 0
-    for term in range(len(flips)):
-        outside, flip = coordinates(basis, len(basis), flips[term])
+    for term in range(len(x_masks)):
+        outside, x_mask = coordinates(basis, len(basis), x_masks[term])
         if not outside:
-            weights[count] = weights[term] * (1 - 2 * (count_bits(phases[term] & offset) & 1))
-            flips[count], phases[count] = flip, phase_in(basis, len(basis), phases[term])
+            weights[count] = weights[term] * (1 - 2 * (count_bits(z_masks[term] & offset) & 1))
+            x_masks[count], z_masks[count] = x_mask, z_mask_in(basis, len(basis), z_masks[term])
             count += 1
-    return flips[:count], phases[:count], weights[:count]
+    return x_masks[:count], z_masks[:count], weights[:count]
 
 
 @inner
@@ -229,16 +234,21 @@ def error_of(program: Program, parameters: np.ndarray) -> float:
     for entry in range(len(state)):
         state[entry] = entry == 0
     for row in range(len(rotations)):
-        turn(
-            state, rotations[row, SIZE], rotations[row, FLIP], rotations[row, PHASE], cosines[row], sines[row]
+        rotate(
+            state,
+            rotations[row, SIZE],
+            rotations[row, X_MASK],
+            rotations[row, Z_MASK],
+            cosines[row],
+            sines[row],
         )
 
-    starts, columns, values, flips, phases, weights, projectors = observable
+    starts, columns, values, x_masks, z_masks, weights, projectors = observable
     for entry in range(len(starts) - 1, len(adjoint)):
         adjoint[entry] = 0.0
     apply_sparse(starts, columns, values, state, adjoint)
-    if len(flips):
-        add_terms(flips, phases, weights, state, adjoint)
+    if len(x_masks):
+        add_terms(x_masks, z_masks, weights, state, adjoint)
     for projector in range(len(projectors)):
         overlap = 0.0
         for entry in range(projectors.shape[1]):
@@ -253,16 +263,16 @@ def error_of(program: Program, parameters: np.ndarray) -> float:
 
 @inner
 def error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
-    """Undo the circuit on the state and its adjoint together, reading each slope on the way."""
+    """Undo the circuit on the state and its adjoint together, reading each gradient on the way."""
     error = error_of(program, parameters)
     rotations, scales, _, cosines, sines, state, adjoint = program
     for slot in range(len(gradient)):
         gradient[slot] = 0.0
     for row in range(len(rotations) - 1, -1, -1):
-        size, flip, phase = rotations[row, SIZE], rotations[row, FLIP], rotations[row, PHASE]
-        slope = undo(state, adjoint, size, flip, phase, cosines[row], sines[row])
+        size, x_mask, z_mask = rotations[row, SIZE], rotations[row, X_MASK], rotations[row, Z_MASK]
+        derivative = undo(state, adjoint, size, x_mask, z_mask, cosines[row], sines[row])
         if rotations[row, SLOT] >= 0:
-            gradient[rotations[row, SLOT]] += 2 * scales[row, 0] * slope
+            gradient[rotations[row, SLOT]] += 2 * scales[row, 0] * derivative
     return error
 
 

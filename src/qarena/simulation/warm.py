@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from qarena.circuits.circuit import RY, Gate, as_array
 from qarena.simulation.channels import Noise
-from qarena.simulation.gates import RY, Gate, as_array
 from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
 from qarena.simulation.statevector import StateVectorSimulator
 

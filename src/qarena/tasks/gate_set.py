@@ -2,11 +2,11 @@
 
 import itertools
 
+from qarena.circuits.circuit import NAMES, Gate
+from qarena.circuits.definitions import ENTANGLERS, GATES, definitions_of
+from qarena.circuits.library import GateLibrary, library_of
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
-from qarena.gates import ENTANGLERS, GATES, definitions_of
-from qarena.simulation.gates import NAMES, Gate
-from qarena.simulation.library import GateLibrary, library_of
 from qarena.tasks.problem import Problem
 
 MAX_GATES = 50_000

@@ -12,8 +12,8 @@ from qarena.tasks.files.arrays import read_array
 from qarena.tasks.files.labelled import read_classifier
 from qarena.tasks.files.operators import read_operator
 from qarena.tasks.files.pauli_text import parse_pauli_text
-from qarena.tasks.naming import check_options
 from qarena.tasks.problem import Problem
+from qarena.tasks.settings import check_options
 
 _KINDS: dict[type, str] = {
     vqe.EnergyProblem: "operator",

@@ -9,9 +9,6 @@ from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
 from qarena.simulation.channels import Noise
-from qarena.tasks.backends import load_target, read_target
-
-__all__ = ["build_noise", "check_edges_listed", "edges_of", "load_target", "read_target"]
 
 
 def edges_of(settings: TaskSettings, qubits: int) -> list[tuple[int, int]]:

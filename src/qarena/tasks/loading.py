@@ -15,8 +15,8 @@ from qarena.tasks import lattices, maxcut, state_preparation, vqc, vqe, vqls, vq
 from qarena.tasks.backends import load_target, read_target
 from qarena.tasks.given import given_problem, read_problem
 from qarena.tasks.molecules import build_hamiltonian
-from qarena.tasks.naming import checked, task_settings
 from qarena.tasks.problem import Draw, Problem
+from qarena.tasks.settings import checked, task_settings
 from qarena.tasks.task import Task
 
 GENERATORS: dict[str, Callable[[Draw], Problem]] = {

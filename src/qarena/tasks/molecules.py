@@ -11,7 +11,7 @@ from qarena.chemistry.fcidump import read_fcidump
 from qarena.chemistry.hamiltonian import Hamiltonian
 from qarena.config.run import file_hash
 from qarena.config.tasks import TaskSettings
-from qarena.tasks.naming import molecule_of
+from qarena.tasks.settings import molecule_of
 
 if TYPE_CHECKING:
     from qarena.chemistry.qubit_mapping import QubitMapping

@@ -9,7 +9,7 @@ from scipy import optimize
 from scipy.sparse import csgraph
 
 from qarena.errors import InputError
-from qarena.simulation.spans import diagonal_of, parity
+from qarena.simulation.sectors import diagonal_of, parity
 from qarena.tasks.backends import couplers, property_of, single_gate
 from qarena.tasks.problem import Problem
 from qarena.tasks.state_preparation import StateProblem
@@ -64,10 +64,10 @@ def affinity_of(problem: Problem) -> np.ndarray:
         # Qubits belong together if they flip together out of the lowest basis state, or else share terms.
         terms = problem.hamiltonian.terms.real_form()
         lowest = 2 * int(diagonal_of(terms, 2 * np.arange(2**qubits)).argmin())
-        flips, which = np.unique(terms.flips, return_inverse=True)
-        elements = np.bincount(which, terms.weights * (1 - 2 * parity(terms.phases & lowest)))
-        pairs += _shares(flips >> 1, elements**2, qubits)
-        pairs += 0.1 * _shares((terms.flips | terms.phases) >> 1, terms.weights**2, qubits)
+        x_masks, which = np.unique(terms.x_masks, return_inverse=True)
+        elements = np.bincount(which, terms.weights * (1 - 2 * parity(terms.z_masks & lowest)))
+        pairs += _shares(x_masks >> 1, elements**2, qubits)
+        pairs += 0.1 * _shares((terms.x_masks | terms.z_masks) >> 1, terms.weights**2, qubits)
     return pairs / (pairs.sum() or 1)
 
 

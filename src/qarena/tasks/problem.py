@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from qarena.circuits.circuit import ROTATIONS, Circuit
 from qarena.errors import InputError
 from qarena.simulation.channels import Noise
-from qarena.simulation.gates import ROTATIONS, Circuit
 from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
 from qarena.simulation.simulator import Simulator
 

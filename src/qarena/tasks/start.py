@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from qarena.circuits.circuit import CZ, NAMES, Circuit, Gate, X, as_array
+from qarena.circuits.definitions import ENTANGLERS
 from qarena.config.tasks import HARTREE_FOCK, TaskSettings
 from qarena.errors import InputError, located
-from qarena.gates import ENTANGLERS
-from qarena.simulation.gates import CZ, NAMES, Circuit, Gate, X, as_array
 from qarena.storage.text import read_text
 from qarena.tasks.molecules import qubit_mapping
 from qarena.tasks.problem import Problem

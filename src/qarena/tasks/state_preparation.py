@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from qarena.circuits.circuit import FIXED_GATES, ROTATIONS
 from qarena.errors import InputError
 from qarena.simulation.channels import pauli_vector
-from qarena.simulation.gates import FIXED_GATES, ROTATIONS
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.pauli_basis import PauliCost
 from qarena.simulation.statevector import StateVectorSimulator

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from qarena.circuits.circuit import NAMES, Circuit, Gate, GateList, as_array
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from qarena.config.environment import EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import GROWTH_GATES, TaskSettings
 from qarena.errors import InputError
-from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from qarena.simulation.cache import CircuitCache
 from qarena.simulation.channels import Noise
-from qarena.simulation.gates import NAMES, Circuit, Gate, GateList, as_array
 from qarena.simulation.pauli_basis import PauliSimulator
 from qarena.simulation.simulator import Circuits
 from qarena.tasks import backends

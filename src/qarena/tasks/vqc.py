@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from qarena.circuits.circuit import CX, ROTATIONS, RY, Circuit, Gate, as_array
 from qarena.errors import InputError
 from qarena.simulation.channels import Noise
-from qarena.simulation.gates import CX, ROTATIONS, RY, Circuit, Gate, as_array
 from qarena.simulation.pauli_basis import PauliCost, PauliSimulator
 from qarena.tasks.problem import MAX_MIXED_QUBITS, Draw, Problem, check_size, products
 

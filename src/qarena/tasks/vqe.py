@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from qarena.chemistry.hamiltonian import Hamiltonian
+from qarena.circuits.circuit import Circuit
 from qarena.errors import InputError
 from qarena.simulation.channels import Noise, pauli_index
-from qarena.simulation.gates import Circuit
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.pauli_basis import PauliCost
-from qarena.simulation.spans import diagonal_of
+from qarena.simulation.sectors import diagonal_of
 from qarena.simulation.spectrum import ground_weight, lowest_level
 from qarena.simulation.statevector import StateVectorSimulator, final_state
 from qarena.storage.numbers import check_magnitude
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from qiskit_nature.second_q.operators import FermionicOp
 
 CHEMICAL_ACCURACY = 1.6e-3
-MAX_EXACT_QUBITS = MAX_PURE_QUBITS
 
 
 class EnergyProblem(Problem):

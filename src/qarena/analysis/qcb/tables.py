@@ -9,10 +9,10 @@ import pandas as pd
 from qarena.analysis import plotting
 from qarena.config.qcb import RECIPES
 from qarena.errors import InputError
-from qarena.fingerprint import settings_hash
-from qarena.stamps import check_same_code, stamp_of
 from qarena.storage.export import export_table
+from qarena.storage.hashes import settings_hash
 from qarena.storage.parquet import read_table
+from qarena.storage.stamps import check_same_code, stamp_of
 
 COLUMNS = [
     "id",

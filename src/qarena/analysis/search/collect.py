@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from qarena.analysis.search.curves import CURVE_COLUMNS, curve_of, final_policy, merit_of
+from qarena.analysis.search.learning_curves import CURVE_COLUMNS, curve_of, final_policy, merit_of
 from qarena.analysis.search.quality import RUN
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE
 from qarena.config.hardware import BACKEND_NOISE
 from qarena.errors import InputError
-from qarena.objectives import DEFAULT_OBJECTIVE
 from qarena.storage.parquet import read_arrow, read_metadata
 
 _DRAWN_KINDS = ("random-density-matrix", "clusters", "teacher", "maxcut")

@@ -11,9 +11,9 @@ from scipy import special
 from qarena.analysis.search.ranking import KEY, learners, per_condition
 from qarena.analysis.search.scores import by_agent, means_of, rank, score
 from qarena.analysis.search.significance import chance_to_win, compare_all, seeds_needed
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from qarena.config.agents import CONTROLS
 from qarena.config.ranking import RankingSettings
-from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 
 FEWEST_SEEDS = seeds_needed(2)
 

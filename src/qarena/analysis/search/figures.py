@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from qarena.analysis import plotting
-from qarena.analysis.search.curve_figures import learning_curves, overall, profiles
+from qarena.analysis.search.learning_figures import learning_curves, overall, profiles
 from qarena.analysis.search.quality import quality_curves
 from qarena.analysis.search.ranking import conditions, title_of
 from qarena.analysis.search.scores import ERROR_FLOOR, objective_of

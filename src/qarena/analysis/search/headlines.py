@@ -11,7 +11,7 @@ from qarena.analysis.search.learning import gain
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import KEY, learners, title_of
 from qarena.analysis.search.tables import table
-from qarena.studies import STUDY_CONFIG, standard_folder
+from qarena.config.studies import STUDY_CONFIG, standard_folder
 
 OVERALL = (
     "Quality over all tasks: each agent's interquartile mean, with a 95% interval from a bootstrap over "

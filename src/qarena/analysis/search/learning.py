@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from qarena.analysis.search.curves import CURVE_POINTS, POLICY_COLUMNS
+from qarena.analysis.search.learning_curves import CURVE_POINTS, POLICY_COLUMNS
 from qarena.analysis.search.quality import MEASURES, RUN, quality_curves
 from qarena.analysis.search.ranking import KEY
 

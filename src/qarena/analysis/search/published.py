@@ -9,11 +9,11 @@ import pandas as pd
 import yaml
 
 from qarena.analysis.search.quality import RUN
+from qarena.config.studies import STUDY_CONFIG, STUDY_KEYS, study_folder
 from qarena.errors import InputError
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.parquet import read_table
 from qarena.storage.yaml import read_yaml
-from qarena.studies import STUDY_CONFIG, STUDY_KEYS, study_folder
 
 _TABLES = (
     *("runs", "aggregate", "leaders", "comparisons", "learning", "transfer", "unseen"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
 
 METRICS = ("error", "gates", "depth", "seconds_per_episode")
 """E, G, D and T under the default objective."""

@@ -8,7 +8,7 @@ import pandas as pd
 from qarena.analysis.search.quoted import RECORDS
 from qarena.analysis.search.ranking import KEY, per_condition
 from qarena.analysis.search.scores import objective_of
-from qarena.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size
 
 _SIZE = ["error", "noiseless_error", "gates", "cx", "depth"]
 _ACCURACIES = ["train_accuracy", "test_accuracy"]

@@ -15,8 +15,8 @@ from qarena.analysis.search.quality import RUN, qualities
 from qarena.analysis.search.quoted import quoted_table
 from qarena.analysis.search.ranking import ranking_table, weights_table
 from qarena.analysis.search.transfer import transfer_table, unseen_table
+from qarena.circuits.objectives import Size
 from qarena.config.ranking import RankingSettings
-from qarena.objectives import Size
 from qarena.storage.export import export_table, write_latex
 from qarena.storage.parquet import read_table, write_table
 

@@ -1,1 +1,1 @@
-"""Growing a circuit by the slopes of the moves that leave its state as it is."""
+"""qarena/CircuitGrowth-v0, in which an action chooses a growth move."""

@@ -7,13 +7,13 @@ import gymnasium as gym
 import numpy as np
 
 from qarena.envs.batch import IDLE, EpisodeBatch
-from qarena.envs.growth.export import circuit_of
 from qarena.envs.growth.family import training_spaces
 from qarena.envs.growth.features import BOUND, FEATURES
 from qarena.envs.growth.growing import MOVES, Growing, Pace
-from qarena.envs.growth.space import GrowthSpace, Sprout
 from qarena.envs.rewards import Transition, own_or_built_in
 from qarena.errors import InputError
+from qarena.growth.export import circuit_of
+from qarena.growth.space import Ansatz, GrowthSpace
 from qarena.tasks.task import Evaluation, Task
 
 SCALE = 10.0
@@ -68,7 +68,7 @@ class GrowthEpisodes(EpisodeBatch):
             if action == IDLE:
                 continue
             growing = self._growing[index]
-            before, legal = growing.sprout, bool(self.masks[index, action])
+            before, legal = growing.ansatz, bool(self.masks[index, action])
             growing.take(action)
             ends[index] = self.ended[index] = not growing.moves
             rewards[index] = self._reward(growing, before, legal) if self._paid else 0.0
@@ -85,7 +85,7 @@ class GrowthEpisodes(EpisodeBatch):
     def evaluation(self, index: int) -> Evaluation:
         growing = self._growing[index]
         return Evaluation(
-            circuit_of(growing.space, growing.sprout), growing.sprout.error, growing.sprout.error
+            circuit_of(growing.space, growing.ansatz), growing.ansatz.error, growing.ansatz.error
         )
 
     def figures(self) -> tuple[np.ndarray, np.ndarray]:
@@ -98,8 +98,8 @@ class GrowthEpisodes(EpisodeBatch):
         return {"growing": self._growing[index].state(), "ended": self.ended[index]}
 
     def restore(self, index: int, state: dict[str, Any]) -> None:
-        seed, sprout, *rest = state["growing"]
-        self._begin(index, Growing(self._spaces[seed % len(self._spaces)], seed, Sprout(*sprout), *rest))
+        seed, ansatz, *rest = state["growing"]
+        self._begin(index, Growing(self._spaces[seed % len(self._spaces)], seed, Ansatz(*ansatz), *rest))
         self.ended[index] = state["ended"]
 
     def _begin(self, index: int, growing: Growing) -> None:
@@ -109,13 +109,13 @@ class GrowthEpisodes(EpisodeBatch):
 
     def _follow(self, index: int) -> None:
         growing = self._growing[index]
-        self.steps[index], self.errors[index] = growing.steps, growing.sprout.error
-        self.sizes[index] = growing.space.size_of(growing.sprout.gates)
+        self.steps[index], self.errors[index] = growing.steps, growing.ansatz.error
+        self.sizes[index] = growing.space.size_of(growing.ansatz.gates)
         # Where nothing is on offer from the start, the first action ends the episode.
         self.masks[index] = np.arange(MOVES) < max(1, len(growing.moves))
 
-    def _reward(self, growing: Growing, before: Sprout, legal: bool) -> float:
-        space, after = growing.space, growing.sprout
+    def _reward(self, growing: Growing, before: Ansatz, legal: bool) -> float:
+        space, after = growing.space, growing.ansatz
         if (pace := _PACES.get(space)) is None:
             pace = _PACES[space] = Pace(space)
         saved = (

@@ -4,10 +4,10 @@ import functools
 from typing import Any
 
 from qarena.config.tasks import CIRCUIT_KEYS, MOLECULE_KEYS, Problems, TaskSettings, built_in_task
-from qarena.envs.growth.space import GrowthSpace
 from qarena.errors import InputError, located
+from qarena.growth.space import GrowthSpace
 from qarena.tasks.loading import make_task
-from qarena.tasks.naming import checked, task_settings
+from qarena.tasks.settings import checked, task_settings
 from qarena.tasks.task import Task
 
 
@@ -17,7 +17,7 @@ def is_held_out(task: Task) -> bool:
 
 
 def with_growth(task: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """The options with which `task` is grown. A molecule of the user's own gets a small span."""
+    """The options with which `task` is grown. A molecule of the user's own gets a small subspace."""
     adapted = isinstance(task, str) and not built_in_task(task) and kind_of(task, options) == "molecule"
     return {"growth": True} | ({"symmetry": True} if adapted else {}) | options
 

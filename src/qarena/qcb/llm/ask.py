@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qarena.config.llm import ModelSettings, QuestionSettings
-from qarena.fingerprint import settings_hash
 from qarena.qcb.item import Item
 from qarena.qcb.llm import prompts
 from qarena.qcb.llm.attempts import Attempt
 from qarena.qcb.llm.endpoint import Endpoint
 from qarena.qcb.llm.replies import ANSWERED, REQUEST_FAILED, Journal, Reply, Request
 from qarena.qcb.verifier import Verifier
+from qarena.storage.hashes import settings_hash
 
 if TYPE_CHECKING:
     from qarena.qcb.llm.local import LocalModel

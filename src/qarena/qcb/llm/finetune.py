@@ -14,7 +14,6 @@ import torch
 from qarena.config.llm import FinetuneSettings, ItemSettings, ModelSettings
 from qarena.config.qcb import matching_tasks
 from qarena.errors import InputError
-from qarena.fingerprint import settings_hash
 from qarena.qcb.item import Item
 from qarena.qcb.llm.ask import weights_stamp
 from qarena.qcb.llm.local import LocalModel, short_of_memory
@@ -22,6 +21,7 @@ from qarena.qcb.llm.prompts import as_messages, choose_items
 from qarena.storage.aside import keep_aside
 from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
+from qarena.storage.hashes import settings_hash
 from qarena.storage.text import read_text
 
 TRAINING_VERSION = 1

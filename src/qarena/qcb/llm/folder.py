@@ -10,9 +10,10 @@ from qarena.qcb.llm.answer_file import file_attempts
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.attempts import Attempt, read_attempts, write_attempts
 from qarena.qcb.llm.grade import grade, write_graded
+from qarena.qcb.stamps import grading_code
 from qarena.qcb.verifier import Verifier
-from qarena.stamps import Stamp, digest, grading_code, has_stamp
 from qarena.storage.parquet import read_table
+from qarena.storage.stamps import Stamp, digest, has_stamp
 
 
 class Folder:

@@ -11,9 +11,10 @@ from qarena.qcb.grading import score
 from qarena.qcb.llm.attempts import Attempt
 from qarena.qcb.llm.prompts import load_item
 from qarena.qcb.llm.replies import ANSWERED
+from qarena.qcb.stamps import grading_code
 from qarena.qcb.verifier import Verifier
-from qarena.stamps import Stamp, grading_code
 from qarena.storage.parquet import write_table
+from qarena.storage.stamps import Stamp
 
 _COLUMNS = {
     **dict.fromkeys(("model", "kind", "id", "suite", "algorithm"), "str"),

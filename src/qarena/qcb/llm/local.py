@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from qarena.config.llm import ModelSettings
-from qarena.device import resolve_device
+from qarena.config.torch_device import resolve_device
 from qarena.errors import InputError
 from qarena.qcb.llm import replies
 from qarena.qcb.llm.replies import Messages, Reply, Request

@@ -11,8 +11,8 @@ from qarena.envs.chemistry.geometry_opt import CurriculumEnv, GeometryOptEnv
 from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
 from qarena.envs.chemistry.reaction_explorer import ReactionExplorerEnv
 from qarena.errors import InputError, unknown
-from qarena.fingerprint import code_hash, module_file, settings_hash
-from qarena.stamps import Stamp
+from qarena.storage.hashes import code_hash, module_file, settings_hash
+from qarena.storage.stamps import Stamp
 
 ENVIRONMENTS: dict[str, type[ChemistryEnv[Any]]] = {
     "Curriculum": CurriculumEnv,

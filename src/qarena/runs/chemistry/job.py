@@ -13,18 +13,18 @@ from threadpoolctl import threadpool_limits
 
 from qarena.chemistry.cache import EnergyCache
 from qarena.config.chemistry import ChemistryExperiment
-from qarena.device import resolve_device
+from qarena.config.torch_device import resolve_device
 from qarena.envs.chemistry.geometry_opt import CurriculumEnv
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.chemistry.controls import Policy, bfgs_path, control_policy, play
 from qarena.runs.chemistry.experiment import make_env, run_stamp
 from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.runs.chemistry.recorder import EPISODE_COLUMNS, Recorder
-from qarena.runs.curves import CURVES_NAME
-from qarena.stamps import Stamp
-from qarena.storage.curves import Curves
+from qarena.runs.tensorboard import CURVES_NAME
 from qarena.storage.parquet import write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
+from qarena.storage.stamps import Stamp
+from qarena.storage.tensorboard import Curves
 
 _logger = logging.getLogger(__name__)
 

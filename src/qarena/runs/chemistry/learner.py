@@ -10,7 +10,7 @@ import numpy as np
 import stable_baselines3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from qarena.agents.adam import RowAdam
+from qarena.agents.networks.adam import RowAdam
 from qarena.agents.training import Training
 from qarena.chemistry.cache import EnergyCache
 from qarena.config.chemistry import FUSED_ADAM, ChemistryExperiment

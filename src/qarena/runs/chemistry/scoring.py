@@ -13,9 +13,9 @@ from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
 from qarena.errors import InputError
 from qarena.runs.chemistry.experiment import make_env, run_hash
 from qarena.runs.chemistry.targets import Target, find_target, molecule_at, noble_binding
-from qarena.stamps import check_same_code, stamp_of
 from qarena.storage.export import export_table
 from qarena.storage.parquet import read_table
+from qarena.storage.stamps import check_same_code, stamp_of
 
 NEAR = 0.15
 """The paper's "near equilibrium", in angstrom."""

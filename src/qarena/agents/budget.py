@@ -1,0 +1,178 @@
+"""The budget of a run, and what was found with it."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qarena.circuits.circuit import Circuit
+from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective, Size
+from qarena.tasks.task import Evaluation
+
+
+class BudgetSpent(BaseException):
+    """Ends a run at its last step. It is no `Exception`, so that an agent does not catch it by accident."""
+
+
+class Episode(NamedTuple):
+    steps: int
+    total_steps: int
+    error: float
+    gates: int
+    cx: int
+    depth: int
+    reward: float
+    seconds: float
+    """Since the last episode of any environment ended, so that the column sums to the run's time."""
+
+
+class Improvement(NamedTuple):
+    """A new best circuit, and when it was found."""
+
+    step: int
+    seconds: float
+    cpu_seconds: float
+    error: float
+    gates: int
+    cx: int
+    depth: int
+
+
+class Budget:
+    watch: Callable[[], None] | None = None
+    """The run's, called before each step."""
+    overtime: Callable[[], bool] | None = None
+    """The run's: whether a step past the budget may go on, uncounted."""
+    held_out = False
+    """The steps are taken on other problems than the task, so none of their circuits is kept."""
+
+    def __init__(
+        self,
+        threshold: float,
+        *,
+        steps: int | None,
+        episodes: int | None,
+        seconds: float | None = None,
+        objective: Objective = OBJECTIVES[DEFAULT_OBJECTIVE],
+    ) -> None:
+        self._threshold, self.objective = threshold, objective
+        self.step_budget, self.episode_budget, self.time_budget = steps, episodes, seconds
+        self.steps = 0
+        self.episodes: list[Episode] = []
+        self.best: Evaluation | None = None
+        """The shortest success by the objective, then the most accurate; without a success, the lowest error.
+        """
+        self.improvements: list[Improvement] = []
+        self.first_success: int | None = None
+        self._episodes_ended = 0.0
+        self.start_clock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"watch": None, "overtime": None}
+
+    @property
+    def limits(self) -> list[float | None]:
+        return [self.step_budget, self.episode_budget, self.time_budget]
+
+    def start_clock(self, seconds: float = 0.0, cpu_seconds: float = 0.0) -> None:
+        self._started = time.perf_counter() - seconds, time.process_time() - cpu_seconds
+        self._stopped: tuple[float, float] | None = None
+
+    def stop_clock(self) -> None:
+        self._stopped = self.seconds, self.cpu_seconds
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that is not the search's."""
+        self.stop_clock()
+        yield
+        self.start_clock(self.seconds, self.cpu_seconds)
+
+    def add_cpu_seconds(self, seconds: float) -> None:
+        """Count the work of an agent's other processes."""
+        self._started = self._started[0], self._started[1] - seconds
+
+    @property
+    def seconds(self) -> float:
+        return self._stopped[0] if self._stopped else time.perf_counter() - self._started[0]
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self._stopped[1] if self._stopped else time.process_time() - self._started[1]
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent. However short the time, there is one step."""
+        spent = self.steps / self.step_budget if self.step_budget else 0.0
+        if self.episode_budget:
+            spent = max(spent, len(self.episodes) / self.episode_budget)
+        return max(spent, self.seconds / self.time_budget) if self.time_budget and self.steps else spent
+
+    def require_budget(self) -> None:
+        if self.progress >= 1:
+            raise BudgetSpent
+
+    def admit(self) -> bool:
+        """Whether the next step counts. Past the budget and its overtime, it raises `BudgetSpent`."""
+        if self.watch:
+            self.watch()
+        if self.progress < 1:
+            return True
+        if self.overtime and self.overtime():
+            return False
+        raise BudgetSpent
+
+    def record(self, evaluation: Evaluation) -> None:
+        """Count one step."""
+        self.steps += 1
+        self.offer(evaluation)
+
+    def offer(self, evaluation: Evaluation) -> None:
+        """Keep a circuit if it is the best so far."""
+        if self.held_out:
+            return
+        circuit, error, _ = evaluation
+        if self.first_success is None and error <= self._threshold:
+            self.first_success = self.steps
+        if self.is_best(error, circuit.size if error <= self._threshold else ()):
+            self.best = evaluation
+            row = Improvement(self.steps, self.seconds, self.cpu_seconds, error, *circuit.size)
+            self.improvements.append(row)
+
+    def is_best(self, error: float, size: Sequence[int]) -> bool:
+        """Whether a circuit would be the best so far. Only a success needs its size."""
+        if self.best is None:
+            return not self.held_out
+        if error > self._threshold or self.best.error > self._threshold:
+            return error < self.best.error
+        key = self.objective.key
+        return (key(Size(*size)), error) < (key(self.best.circuit.size), self.best.error)
+
+    def end_episode(self, evaluation: Evaluation, steps: int, reward: float) -> None:
+        size, now = evaluation.circuit.size, self.seconds
+        self.episodes.append(
+            Episode(steps, self.steps, evaluation.error, *size, reward, now - self._episodes_ended)
+        )
+        self._episodes_ended = now
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "counts": [self.steps, self.first_success, self._episodes_ended, self.seconds],
+            "cpu_seconds": self.cpu_seconds,
+            "episodes": np.array(self.episodes, dtype=float),
+            "improvements": np.array(self.improvements, dtype=float),
+            "best": self.best and [self.best.circuit.state(), *self.best[1:]],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.steps, self.first_success, self._episodes_ended, seconds = state["counts"]
+        self.episodes = [Episode(*row) for row in state["episodes"].tolist()]
+        self.best = state["best"] and Evaluation(Circuit.from_state(state["best"][0]), *state["best"][1:])
+        # Version 1 knew neither the CPU time nor when its best circuit was found.
+        unknown = [[np.nan] * 3 + [self.best.error, *self.best.circuit.size]] if self.best else []
+        self.improvements = [
+            Improvement(*row) for row in np.array(state.get("improvements", unknown)).tolist()
+        ]
+        self.start_clock(seconds, state.get("cpu_seconds", np.nan))

@@ -1,0 +1,1 @@
+"""The learners' layers and optimiser."""

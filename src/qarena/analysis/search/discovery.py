@@ -1,0 +1,94 @@
+"""The runs that lie in an experiment's folder, and which of them may share a table."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from qarena.analysis.search.collect import collect
+from qarena.config.agents import AGENTS
+from qarena.config.run import RunSettings
+from qarena.errors import InputError
+from qarena.storage.parquet import read_metadata
+from qarena.storage.stamps import Stamp, stamp_of
+
+_OF_AGENT = {"agent", "base", "agent_settings"}
+
+
+class _Run(NamedTuple):
+    folder: Path
+    settings: RunSettings
+    stamp: Stamp
+
+
+def collect_found(root: Path, order: Sequence[str] = ()) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Like `collect`, for whatever runs `root` holds. Tasks and agents named in `order` come first.
+
+    Where runs differ in what a table takes to be equal, the most numerous stay, or else the latest.
+    """
+    found: list[_Run] = []
+    left_out: dict[Path, str] = {}
+    for folder in sorted(root.glob("runs/*/*/*/seed*/"), key=lambda folder: _place(folder, order)):
+        try:
+            found.append(_read(folder))
+        except InputError as error:
+            left_out[folder] = str(error)
+    for depth, key, reason in (
+        (2, _conditions, "had another problem, budget or environment than the task's other runs"),
+        (1, _method, "was made with other settings or other code than the agent's other runs"),
+    ):
+        left_out |= dict.fromkeys(_odd_ones(found, depth, key), reason)
+        found = [run for run in found if run.folder not in left_out]
+    others = [("/".join(folder.parts[-4:]), reason) for folder, reason in left_out.items()]
+    if not found:
+        raise InputError("; ".join(map(": ".join, others[:3])) or "there is no run")
+    expected = {str(run.folder): run.stamp.config_hash for run in found}
+    runs, curves, missing = collect(expected, allow_missing=True)
+    return runs, curves, pd.DataFrame([*others, *missing.to_numpy()], columns=missing.columns, dtype=str)
+
+
+def _place(folder: Path, order: Sequence[str]) -> list[tuple[int, int, str]]:
+    known = ["none", *order, *AGENTS]
+    return [
+        (known.index(name) if name in known else len(known), len(name), name) for name in folder.parts[-4:]
+    ]
+
+
+def _read(folder: Path) -> _Run:
+    if not (summary := folder / "summary.parquet").exists():
+        raise InputError("has not finished")
+    run = RunSettings.parse(read_metadata(summary)["settings"])
+    if (own := (run.task, run.noise, run.agent, f"seed{run.seed}")) != folder.parts[-4:]:
+        raise InputError(f"is the run {'/'.join(own)}, in another's folder")
+    return _Run(folder, run, stamp_of(summary))
+
+
+def _conditions(run: _Run) -> Hashable:
+    has_present_files = False
+    with contextlib.suppress(OSError):
+        has_present_files = run.settings.config_hash == run.stamp.config_hash
+    return run.settings.model_dump_json(exclude={"seed", *_OF_AGENT}), has_present_files
+
+
+def _method(run: _Run) -> Hashable:
+    return run.settings.model_dump_json(include=_OF_AGENT), run.stamp.code_hash
+
+
+def _odd_ones(runs: list[_Run], depth: int, key: Callable[[_Run], Hashable]) -> list[Path]:
+    """Of the runs under each folder `depth` levels up, those that differ in `key` from the most."""
+    groups: dict[Path, dict[Hashable, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        groups[run.folder.parents[depth - 1]][key(run)].append(run.folder)
+    return [
+        folder
+        for kinds in groups.values()
+        for kind in sorted(kinds.values(), key=_weight)[:-1]
+        for folder in kind
+    ]
+
+
+def _weight(folders: list[Path]) -> tuple[int, float]:
+    return len(folders), max((folder / "summary.parquet").stat().st_mtime for folder in folders)

@@ -1,0 +1,1 @@
+"""Gates, circuits, their sizes, and the objectives that say which is shorter."""

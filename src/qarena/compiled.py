@@ -1,0 +1,32 @@
+"""Numba, as the kernels use it."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+from qarena.storage.hashes import code_hash
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Every fast-math flag but the two that assume there is no NaN and no infinity.
+_FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
+_njit: Any = functools.partial(numba.njit, fastmath=_FAST_MATH, error_model="numpy")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only other compiled functions call."""
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that allocates nothing. A call would cost more than a short loop, so it is inlined."""
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
+
+
+def entry_point(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk with the kernels that it uses."""
+    # Numba watches only the function's own file. The hash in the name covers its imports too.
+    function.__qualname__ += f"_{code_hash(function.__module__)}"
+    return _njit(cache=True, no_cfunc_wrapper=True)(function)

@@ -1,0 +1,78 @@
+"""Published studies, and the config of an experiment that joins one."""
+
+import copy
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qarena.errors import InputError, located, unknown
+from qarena.storage.yaml import read_yaml
+
+STANDARD = "standard"
+STUDY_CONFIG = "study.yaml"
+FIXED_KEYS = ("seeds", "max_seeds", "steps", "episodes")
+"""An experiment that joins a study cannot change these."""
+STUDY_KEYS = (
+    *FIXED_KEYS,
+    *("agents", "tasks", "noise", "objective", "environment", "environment_by_task"),
+    *("task_settings", "noise_models", "agent_settings", "ranking"),
+)
+
+_logger = logging.getLogger(__name__)
+
+
+def pipeline_folder() -> Path:
+    """Where the Snakefile is: inside a wheel's package, or at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
+
+
+def standard_folder() -> Path:
+    """In a checkout it goes when results/ is deleted, and `git checkout results` brings it back."""
+    return pipeline_folder() / "results/published"
+
+
+def study_folder(reference: str) -> Path:
+    """That of `standard`, or any that `qarena publish` wrote."""
+    folder = standard_folder() if reference == STANDARD else Path(reference)
+    if not (folder / STUDY_CONFIG).is_file():
+        raise InputError(
+            f"reference: {folder} holds no study; give `standard`, or a folder that `qarena publish` wrote"
+        )
+    return folder
+
+
+def published_hashes(reference: str) -> dict[tuple[str, str, str, int], str]:
+    """The hash of each published run's settings, by its task, noise, agent and seed."""
+    from qarena.storage.parquet import read_arrow
+
+    columns = ["task", "noise", "agent", "seed", "config_hash"]
+    rows = read_arrow(study_folder(reference) / "runs.parquet", columns=columns).to_pylist()
+    return {(row["task"], row["noise"], row["agent"], row["seed"]): row["config_hash"] for row in rows}
+
+
+def with_reference(config: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """`config` with its reference study's settings, where it names one.
+
+    `given` is the part of it that is not from the default file. That stays, but for seeds and budgets.
+    """
+    from snakemake.utils import update_config
+
+    if not isinstance(reference := config.get("reference"), str) or reference == "null":
+        return dict(config)
+    given = given if "reference" in given else config
+    study = read_yaml(study_folder(reference) / STUDY_CONFIG)
+    joined = {**config, "suites": ["search"], "demonstration": False, **copy.deepcopy(study)}
+    update_config(joined, {key: value for key, value in given.items() if key not in FIXED_KEYS})
+    if ignored := [key for key in FIXED_KEYS if key in given and given[key] != study[key]]:
+        _logger.warning(
+            "With a reference, %s are the study's, and yours are not used.", " and ".join(ignored)
+        )
+    for task in joined["tasks"] if isinstance(joined["tasks"], list) else ():
+        if task not in study["tasks"]:
+            with located("tasks: with a reference, they select from the study's"):
+                raise unknown("task", task, study["tasks"])
+    if isinstance(agents := joined["agents"], list) and not any(agent in study["agents"] for agent in agents):
+        joined["agents"] = [*study["agents"], *agents]
+    return joined

@@ -1,0 +1,125 @@
+"""The innermost loops: a Pauli rotation of a real vector, and its undoing with its gradient.
+
+A rotation turns the pairs (j, j ^ x_mask), in the sense given by the parity of j & z_mask.
+"""
+
+import math
+
+import numpy as np
+
+from qarena.compiled import inner, kernel
+from qarena.simulation.lanes import LANES, count_bits, exchange, load, signed, spread, store, total
+
+# Block [phase & 7] is the sense in each lane, as a zero's sign, and the block 8 further on is its opposite.
+_SENSES = np.array(
+    [[0.0 * s * (-1.0) ** (p & j).bit_count() for j in range(LANES)] for s in (1, -1) for p in range(8)]
+)
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
+
+
+@kernel
+def vectors(count: int, size: int) -> np.ndarray:
+    """That many zero vectors of whole blocks.
+
+    They start on a cache line, or each block would straddle two.
+    """
+    size = max(size, LANES)
+    memory = np.zeros(count * size + LANES)
+    start = -(np.int64(memory.ctypes.data) // 8) % LANES
+    return memory[start : start + count * size].reshape(count, size)
+
+
+@inner
+def cos_sin(angle: float) -> tuple[float, float]:
+    """The cosine and the sine, or both negated, which is only a phase.
+
+    Unlike the library's, it vectorises.
+    """
+    angle -= math.pi * np.rint(angle / math.pi)
+    square, cos, sin = angle * angle, 0.0, 0.0
+    for term in range(len(_SINE)):
+        cos, sin = cos * square + _COSINE[term], sin * square + _SINE[term]
+    return cos, sin * angle
+
+
+@inner
+def rotate(state: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float) -> None:
+    """Rotate the first `size` entries."""
+    stay, move, apart = spread(cos), spread(sin), x_mask >> 3
+    above = apart | -apart  # the bits from the lowest flipped one up
+    for pair in range(size >> 4 if apart else (size + 7) >> 3):
+        first = pair + (pair & above)
+        second = first ^ apart
+        a, b = load(state, first), load(state, second)
+        store(state, first, stay * a - move * signed(exchange(b, x_mask), _sense(first, z_mask)))
+        store(state, second, stay * b - move * signed(exchange(a, x_mask), _sense(second, z_mask)))
+
+
+@inner
+def undo(
+    state: np.ndarray, adjoint: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float
+) -> float:
+    """Undo a rotation on both vectors, and return the error's gradient in its angle, for a positive sine."""
+    stay, move, derivative, apart = spread(cos), spread(sin), spread(0.0), x_mask >> 3
+    above = apart | -apart
+    for pair in range(size >> 4 if apart else (size + 7) >> 3):
+        first = pair + (pair & above)
+        second = first ^ apart
+        here, there = _sense(first, z_mask), _sense(second, z_mask)
+        a, b, c, d = load(state, first), load(state, second), load(adjoint, first), load(adjoint, second)
+        from_a, from_b = signed(exchange(a, x_mask), there), signed(exchange(b, x_mask), here)
+        derivative = derivative - (c * from_b + d * from_a)
+        store(state, first, stay * a + move * from_b)
+        store(state, second, stay * b + move * from_a)
+        store(adjoint, first, stay * c + move * signed(exchange(d, x_mask), here))
+        store(adjoint, second, stay * d + move * signed(exchange(c, x_mask), there))
+    return total(derivative) * (1.0 if apart else 0.5)  # within one block, each pair was met twice
+
+
+@inner
+def apply_sparse(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, state: np.ndarray, image: np.ndarray
+) -> None:
+    """Multiply by a matrix in compressed rows."""
+    for row in range(len(starts) - 1):
+        # Two at a time: the compiler's own vector code is slower on rows this short.
+        element, end, one = np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(1)
+        even = odd = 0.0
+        while element + one < end:
+            even += values[element] * state[columns[element]]
+            odd += values[element + one] * state[columns[element + one]]
+            element += one + one
+        if element < end:
+            even += values[element] * state[columns[element]]
+        image[row] = even + odd
+
+
+@inner
+def add_terms(
+    x_masks: np.ndarray, z_masks: np.ndarray, weights: np.ndarray, state: np.ndarray, image: np.ndarray
+) -> None:
+    """Add to `image` what `Terms` make of the state. Those of one X mask should stand together."""
+    for block in range(len(state) >> 3):
+        result, factor = load(image, block), spread(0.0)
+        for term in range(len(x_masks)):
+            factor = factor + signed(spread(weights[term]), _sense(block, z_masks[term]))
+            if term + 1 == len(x_masks) or x_masks[term + 1] != x_masks[term]:
+                result = result + factor * exchange(load(state, block ^ x_masks[term] >> 3), x_masks[term])
+                factor = spread(0.0)
+        store(image, block, result)
+
+
+@inner
+def gradient_of(state: np.ndarray, adjoint: np.ndarray, x_mask: int, z_mask: int) -> float:
+    """What `undo` would return for a new rotation at angle 0."""
+    derivative = spread(0.0)
+    for block in range(len(state) >> 3):
+        turned = signed(exchange(load(state, block ^ x_mask >> 3), x_mask), _sense(block, z_mask))
+        derivative = derivative - load(adjoint, block) * turned
+    return total(derivative)
+
+
+@inner
+def _sense(block: int, z_mask: int) -> np.ndarray:
+    return load(_SENSES, (count_bits(block & z_mask >> 3) & 1) << 3 | z_mask & 7)

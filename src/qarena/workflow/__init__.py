@@ -1,0 +1,1 @@
+"""What the Snakefile and its scripts call: the plan of an experiment, its jobs and its report."""

@@ -1,0 +1,211 @@
+"""The runs that a config asks for, checked before any job starts."""
+
+import itertools
+import operator
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import (
+    model_validator,
+)
+
+from qarena.config.agents import AGENTS, CONTROLS
+from qarena.config.environment import EnvironmentSettings
+from qarena.config.experiment import ANY, ExperimentSettings, by_task
+from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS
+from qarena.config.memory import check_fit_anywhere
+from qarena.config.run import RunSettings, full_agent_settings
+from qarena.config.studies import published_hashes
+from qarena.config.tasks import (
+    BUILT_IN_TASKS,
+    GROWABLE_KINDS,
+    TASKS,
+    TaskSettings,
+    built_in_task,
+)
+from qarena.config.variants import Variant, variants_of
+from qarena.errors import InputError, located, unknown
+from qarena.tasks.settings import checked
+
+RunKey = tuple[str, str, str, int]
+"""Task, noise, agent and seed."""
+
+
+class Experiment(ExperimentSettings):
+    """A setting "by task" is one value, or a mapping whose keys are `TASK/NOISE`, `TASK` or `default`."""
+
+    @cached_property
+    def _tasks(self) -> dict[str, TaskSettings]:
+        return {}
+
+    @cached_property
+    def runs(self) -> list[RunKey]:
+        """Those that the experiment makes itself."""
+        published = set(self.published_runs)
+        return [key for key in self.all_runs if key not in published]
+
+    @cached_property
+    def published_runs(self) -> list[RunKey]:
+        """Those that the reference has made with the same settings."""
+        hashes = published_hashes(self.reference) if self.reference else {}
+        return [key for key in self.all_runs if key in hashes and hashes[key] == self.run(*key).config_hash]
+
+    @cached_property
+    def all_runs(self) -> list[RunKey]:
+        agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
+        tasks = {agent: [task for task in self.tasks if self._serves(agent, task)] for agent in agents}
+        if not any(tasks.values()):  # they stay, to be refused with the reason
+            tasks = dict.fromkeys(agents, self.tasks)
+        return [
+            (task, noise, agent, seed)
+            for task, noise in self.conditions
+            for agent, seed in itertools.product(agents, self.seeds_of(task, noise))
+            if task in tasks[agent]
+        ]
+
+    @property
+    def idle_agents(self) -> list[str]:
+        """The controls that apply to none of the tasks."""
+        busy = {agent for _, _, agent, _ in self.all_runs}
+        return [agent for agent in self.agents if busy.isdisjoint(variants_of(agent, self.agent_settings))]
+
+    def seeds_of(self, task: str, noise: str) -> list[int]:
+        return self.seeds[: by_task(self.max_seeds, task, noise)]
+
+    def environment_of(self, task: str, noise: str) -> EnvironmentSettings:
+        if (changes := by_task(self.environment_by_task, task, noise)) is None:
+            return self.environment
+        return self._changed_environment(changes, task)
+
+    def _changed_environment(self, changes: dict[str, Any], key: str) -> EnvironmentSettings:
+        return EnvironmentSettings.parse(dict(self.environment) | changes, where=f"environment_by_task.{key}")
+
+    def _serves(self, agent: str, task: str) -> bool:
+        """A control is left out where it does not apply."""
+        settings = self.task(task)
+        match self.variants[agent].base:
+            case "grow":
+                has_rotations = settings.kind != "ghz" or settings.gate_set is not None
+                return settings.kind in GROWABLE_KINDS and has_rotations
+            case "greedy":
+                return settings.growth is not None
+        return True
+
+    @cached_property
+    def variants(self) -> dict[str, Variant]:
+        """Every agent that is listed or has settings, with its sweep written out."""
+        variants: dict[str, Variant] = {}
+        for key in ("agent_settings", "agents"):
+            with located(key):
+                for agent in getattr(self, key):
+                    variants |= variants_of(agent, self.agent_settings)
+        return variants
+
+    def variant(self, agent: str) -> Variant:
+        """What runs under this name, with a built-in agent's defaults."""
+        base, settings = self.variants.get(agent) or Variant(agent, {})
+        return Variant(base, full_agent_settings(base, settings, name=agent))
+
+    @cached_property
+    def conditions(self) -> list[tuple[str, str]]:
+        """Each task with each of its noise models."""
+        return [(task, noise) for task in self.tasks for noise in by_task(self.noise, task) or ["none"]]
+
+    def task(self, name: str) -> TaskSettings:
+        if name not in self._tasks:
+            if not built_in_task(name) and name not in self.task_settings:
+                raise unknown("task", name, {**BUILT_IN_TASKS, **self.task_settings})
+            values = (
+                {"objective": self.objective} | (built_in_task(name) or {}) | self.task_settings.get(name, {})
+            )
+            self._tasks[name] = checked(values, where=f"task_settings.{name}")
+        return self._tasks[name]
+
+    def run(self, task: str, noise: str, agent: str, seed: int | str) -> RunSettings:
+        self._check_noise(task, noise)
+        base, settings = self.variant(agent)
+        return RunSettings(
+            task=task,
+            noise=noise,
+            agent=agent,
+            seed=int(seed),
+            steps=by_task(self.steps, task, noise),
+            episodes=by_task(self.episodes, task, noise),
+            task_settings=self.task(task),
+            noise_settings=(NOISE_MODELS | self.noise_models).get(noise),
+            base=None if base == agent else base,
+            agent_settings=settings,
+            environment=self.environment_of(task, noise),
+        )
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, the agents' and the tasks' defaults included. It is itself a valid config."""
+        return self.model_dump(mode="json") | {
+            "agent_settings": self.agent_settings
+            | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
+            "task_settings": self.task_settings
+            | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
+        }
+
+    def cores(self, agent: str) -> int:
+        """What a job that trains `agent` asks for."""
+        base, settings = self.variant(agent)
+        return settings["workers"] if base == "a3c" else 1
+
+    def gpus(self, agent: str = "") -> int:
+        """What a job that trains `agent` asks SLURM for."""
+        return int(self.device != "cpu" and self.variants.get(agent, Variant(agent, {})).base not in CONTROLS)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for agent, (base, _) in self.variants.items():
+            settings = self.variant(agent).settings
+            if base in AGENTS and base not in CONTROLS:
+                with located(f"agent_settings.{agent}"):
+                    check_fit_anywhere(settings)
+        for name in self.task_settings:
+            if not built_in_task(name) and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
+                raise InputError(
+                    f"task_settings: {unknown('task', name, TASKS)}; a new one needs a file or a geometry"
+                )
+            self.task(name)
+        with located("tasks"):
+            for name in self.tasks:
+                self.task(name)
+        if taken := {*NOISE_MODELS, BACKEND_NOISE} & set(self.noise_models):
+            raise InputError(f"noise_models: {taken.pop()!r} is a built-in name; choose another")
+        self._check_by_task()
+        return self
+
+    def _check_by_task(self) -> None:
+        tasks = [*BUILT_IN_TASKS, *self.task_settings, *self.tasks, ANY]
+        pairs = [
+            f"{task}/{noise}"
+            for task in tasks
+            for noise in (*NOISE_MODELS, *self.noise_models, BACKEND_NOISE)
+        ]
+        for key, changes in self.environment_by_task.items():
+            self._changed_environment(changes, key)
+        for key in (
+            "noise",
+            "steps",
+            "episodes",
+            "max_seeds",
+            "environment_by_task",
+            "cluster.minutes",
+            "cluster.memory_mb",
+        ):
+            for name in operator.attrgetter(key)(self):
+                choices = pairs if "/" in name and key != "noise" else tasks
+                if name not in choices:
+                    raise InputError(f"{key}: {unknown('task', name, choices)}")
+        for task, noise in self.conditions:
+            with located("noise"):
+                self._check_noise(task, noise)
+            if not by_task(self.steps, task, noise) and not by_task(self.episodes, task, noise):
+                raise InputError(f"steps: {task} has no budget; give it steps or episodes")
+
+    def _check_noise(self, task: str, noise: str) -> None:
+        choices = [*NOISE_MODELS, *self.noise_models, *([BACKEND_NOISE] if self.task(task).backend else [])]
+        if noise not in choices:
+            raise unknown("noise", noise, choices)
