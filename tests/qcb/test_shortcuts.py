@@ -9,7 +9,7 @@ from qcb_answers import after_a_run, function, in_qiskit
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from scipy.optimize import minimize
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.catalogue import load_item
 from qarena.qcb.checks import qaoa
 from qarena.qcb.simulate import sparse

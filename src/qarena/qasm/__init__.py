@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from qarena.qasm.errors import LIMITS, QasmError, QasmLimitError, QasmUnsupportedError
-from qarena.qasm.program import Condition, Gate, Op, Program, QasmGate
+from qarena.qasm.ops import Condition, Op, QasmGate
+from qarena.qasm.program import Program
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 __all__ = [
     "LIMITS",
     "Condition",
-    "Gate",
     "Op",
     "Program",
     "QasmError",

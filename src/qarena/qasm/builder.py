@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from qarena.qasm import names
 from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 from qarena.qasm.evaluator import Evaluator, Variable, nearest
-from qarena.qasm.program import Condition, Op, QasmGate, Register, as_angle, unrolled_size
+from qarena.qasm.ops import Condition, Op, QasmGate, Register, as_angle, unrolled_size
 from qarena.qasm.symbolic import Symbolic
 from qarena.qasm.tokens import Node
 from qarena.qasm.values import CONSTANTS, Clbits, Measurement, Qubits

@@ -9,7 +9,7 @@ from qarena.qasm.builder import Builder
 from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 from qarena.qasm.evaluator import Variable, as_number, describe, elements, inclusive
 from qarena.qasm.expressions import Type
-from qarena.qasm.program import Condition, Op, Register
+from qarena.qasm.ops import Condition, Op, Register
 from qarena.qasm.symbolic import Symbol, Symbolic
 from qarena.qasm.tokens import Node
 from qarena.qasm.values import Clbits, Measurement, Qubits, Wires, Word

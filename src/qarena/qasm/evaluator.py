@@ -9,7 +9,8 @@ from typing import Any
 from qarena.qasm import values
 from qarena.qasm.errors import LIMITS, QasmError, QasmUnsupportedError, past_limit
 from qarena.qasm.expressions import Type
-from qarena.qasm.program import Condition, Remark
+from qarena.qasm.ops import Condition
+from qarena.qasm.program import Remark
 from qarena.qasm.symbolic import Formula, Symbol, Symbolic
 from qarena.qasm.tokens import Node, Source
 from qarena.qasm.values import Clbits, Measurement, Qubits, Wires, Word

@@ -10,7 +10,7 @@ import numpy as np
 
 from qarena.qasm.errors import QasmUnsupportedError
 from qarena.qasm.names import CONTROLLED
-from qarena.qasm.program import Op, expand
+from qarena.qasm.ops import Op, expand
 
 MAX_MATRIX_QUBITS = 8
 

@@ -11,7 +11,8 @@ from qarena.qasm.classical import ClassicalBuilder, Jump
 from qarena.qasm.errors import LIMITS, QasmError, QasmLimitError, past_limit
 from qarena.qasm.evaluator import Evaluator, Variable
 from qarena.qasm.expressions import ExpressionParser
-from qarena.qasm.program import Op, Program, QasmGate, as_angle
+from qarena.qasm.ops import Op, QasmGate, as_angle
+from qarena.qasm.program import Program
 from qarena.qasm.statements import Parser
 from qarena.qasm.symbolic import Symbol
 from qarena.qasm.tokens import TRIVIA, Source

@@ -1,4 +1,4 @@
-"""A program as a Qiskit circuit."""
+"""Operations as a Qiskit circuit."""
 
 import cmath
 import math
@@ -13,7 +13,7 @@ from qiskit.circuit.classical import expr
 
 from qarena.qasm import gates
 from qarena.qasm.errors import QasmUnsupportedError
-from qarena.qasm.program import Condition, Op, Program, QasmGate, as_angle
+from qarena.qasm.ops import Condition, Op, QasmGate, Register, as_angle
 from qarena.qasm.symbolic import Symbolic
 
 MAX_REPEATS = 8192
@@ -33,31 +33,28 @@ _METHODS = {math.asin: "arcsin", math.acos: "arccos", math.atan: "arctan"}
 _METHODS |= {getattr(math, name): name for name in ("sin", "cos", "tan", "exp", "log")}
 
 
-def convert(program: Program, opaque: Callable[[QasmGate], bool] | None) -> qk.QuantumCircuit:
+def empty_circuit(
+    num_qubits: int, qregs: Sequence[Register], num_clbits: int, cregs: Sequence[Register]
+) -> qk.QuantumCircuit:
+    """A circuit with these registers in their places, and loose wires between them."""
     circuit = qk.QuantumCircuit()
-    qubits = [qk.QuantumRegister(size, name) for name, _, size in program.qregs]
-    clbits = [qk.ClassicalRegister(size, name) for name, _, size in program.cregs]
-    _add_wires(circuit, program.num_qubits, [register.start for register in program.qregs], qubits, qk.Qubit)
-    _add_wires(circuit, program.num_clbits, [register.start for register in program.cregs], clbits, qk.Clbit)
-    _Converter(program, opaque).fill(circuit, program.ops)
+    for count, registers, make_register, make_bit in (
+        (num_qubits, qregs, qk.QuantumRegister, qk.Qubit),
+        (num_clbits, cregs, qk.ClassicalRegister, qk.Clbit),
+    ):
+        added = 0
+        for name, start, size in registers:
+            circuit.add_bits([make_bit() for _ in range(start - added)])
+            circuit.add_register(make_register(size, name))
+            added = start + size
+        circuit.add_bits([make_bit() for _ in range(count - added)])
     return circuit
-
-
-def _add_wires(
-    circuit: qk.QuantumCircuit, count: int, starts: list[int], registers: list[Any], bit: Any
-) -> None:
-    added = 0
-    for start, register in zip(starts, registers, strict=True):
-        circuit.add_bits([bit() for _ in range(start - added)])
-        circuit.add_register(register)
-        added = start + register.size
-    circuit.add_bits([bit() for _ in range(count - added)])
 
 
 class _CustomGate(qk.Gate):
     """Defined only when Qiskit asks, and from the current parameters, so that binding them works."""
 
-    def __init__(self, gate: QasmGate, params: Sequence[Any], converter: "_Converter") -> None:
+    def __init__(self, gate: QasmGate, params: Sequence[Any], converter: "Converter") -> None:
         super().__init__(gate.name, gate.num_qubits, list(params))
         self._recipe = _Shared(gate, converter)
 
@@ -73,19 +70,23 @@ class _CustomGate(qk.Gate):
 class _Shared:
     """What copies of a gate have in common."""
 
-    def __init__(self, gate: QasmGate, converter: "_Converter") -> None:
+    def __init__(self, gate: QasmGate, converter: "Converter") -> None:
         self.gate, self.converter = gate, converter
 
     def __deepcopy__(self, memo: object) -> "_Shared":
         return self
 
 
-class _Converter:
-    def __init__(self, program: Program, opaque: Callable[[QasmGate], bool] | None) -> None:
-        self.inputs = {name: qk.Parameter(name) for name in program.inputs}
-        self.hidden = {gate for gate in program.gates if gate.body is None or (opaque and opaque(gate))}
+class Converter:
+    """Appends operations to circuits. The `custom` gates for which `opaque` holds get no definition."""
+
+    def __init__(
+        self, inputs: Iterable[str], custom: Sequence[QasmGate], opaque: Callable[[QasmGate], bool] | None
+    ) -> None:
+        self.inputs = {name: qk.Parameter(name) for name in inputs}
+        self.hidden = {gate for gate in custom if gate.body is None or (opaque and opaque(gate))}
         self.undefined = set(self.hidden)  # and the gates that call them
-        for gate in program.gates if self.hidden else ():
+        for gate in custom if self.hidden else ():
             if any(op.gate in self.undefined for op in gate.body or ()):
                 self.undefined.add(gate)
         self.operations: dict[Any, Any] = {}

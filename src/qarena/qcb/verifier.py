@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 from qarena.qasm import QasmError, QasmLimitError, QasmUnsupportedError, parse
 from qarena.qasm.errors import LIMITS, past_limit
-from qarena.qasm.program import NOT_GATES, Program, Remark
+from qarena.qasm.ops import NOT_GATES
+from qarena.qasm.program import Program, Remark
 from qarena.qasm.symbolic import Symbolic
 from qarena.qcb import answers
 from qarena.qcb.checks.design import Design

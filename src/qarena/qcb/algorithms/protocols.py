@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from qarena.qasm.gates import unitary
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.writing import (
     CASES,
     constant,

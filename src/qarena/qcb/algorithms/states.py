@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.writing import (
     CASES,
     constant,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.checks.state import preparation
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate import dense

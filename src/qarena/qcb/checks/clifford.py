@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.checks.unitary import refuse_measurements, require_width
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate import stabilizer

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from qarena.qasm import QasmUnsupportedError
-from qarena.qasm.program import Op, Program
+from qarena.qasm.ops import Op
+from qarena.qasm.program import Program
 from qarena.qcb.checks.probes import Probes, Tampering
 from qarena.qcb.checks.submission import Angles, Case, Submission
 from qarena.qcb.sandbox.client import Child, Sandbox

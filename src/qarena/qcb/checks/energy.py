@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.checks.state import preparation
 from qarena.qcb.checks.unitary import require_width
 from qarena.qcb.scores import Failure, Verdict

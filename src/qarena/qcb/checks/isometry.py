@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.checks.state import State
 from qarena.qcb.checks.unitary import TOLERANCE, refuse_measurements, require_width
 from qarena.qcb.scores import Failure, Verdict

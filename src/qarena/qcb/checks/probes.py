@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 
 PHASE_PROBES = 20
 """Random phases leave Simon's outcomes as they are half of the time."""

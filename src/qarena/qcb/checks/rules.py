@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from qarena.qasm.gates import base_form
-from qarena.qasm.program import NOT_GATES, Op
+from qarena.qasm.ops import NOT_GATES, Op
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate.budget import Budget, TooCostly
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qarena.qasm.program import Op, expand
+from qarena.qasm.ops import Op, expand
 from qarena.qcb.scores import PASS_FIDELITY, Failure, Verdict
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.budget import Budget

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarena.qasm import parse
-from qarena.qasm.program import NOT_GATES, Op, Program, QasmGate
+from qarena.qasm.ops import NOT_GATES, Op, QasmGate
+from qarena.qasm.program import Program
 from qarena.qcb.scores import PASS_FIDELITY, Failure
 from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.outcomes import Outcomes, measure

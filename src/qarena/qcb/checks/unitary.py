@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.scores import Failure, Verdict
 from qarena.qcb.simulate import dense, logic, sparse
 from qarena.qcb.simulate.budget import Budget, TooCostly

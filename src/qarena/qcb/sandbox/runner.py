@@ -23,7 +23,7 @@ from qiskit.circuit import Parameter, QuantumRegister, Qubit
 from qiskit.quantum_info import SparsePauliOp
 
 from qarena.qasm import parse
-from qarena.qasm.program import NOT_GATES, Op, QasmGate
+from qarena.qasm.ops import NOT_GATES, Op, QasmGate
 from qarena.qcb.sandbox import backend
 
 ANSWER_FILE = "<answer>"

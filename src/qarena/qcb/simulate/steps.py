@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from qarena.qasm.gates import base_form, matrix
-from qarena.qasm.program import Condition, Op, expand, unrolled_size
+from qarena.qasm.ops import Condition, Op, expand, unrolled_size
 from qarena.qcb.simulate.budget import Budget, TooCostly
 
 Matrix = tuple[complex, complex, complex, complex]

@@ -3,7 +3,7 @@
 import math
 from random import Random
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.hard.drawing import allowance, constrained_item, family, ones, op, xor_of
 from qarena.qcb.algorithms.writing import gate
 from qarena.qcb.checks.amplification import Amplification, Marking

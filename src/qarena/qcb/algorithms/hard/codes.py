@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from random import Random
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.hard.drawing import (
     Edge,
     allowance,

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.writing import on, program
 from qarena.qcb.checks.rules import Constrained, Goal, Rules
 from qarena.qcb.item import Item, Key, Recipe

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.hard.drawing import constrained_item, family, ones, op, steps
 from qarena.qcb.checks.isometry import Isometry
 from qarena.qcb.checks.rules import Rules

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.boolean import parity
 from qarena.qcb.algorithms.hard.drawing import (
     Edge,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 
 
 class Pauli(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.boolean import all_of, parity, spells
 from qarena.qcb.algorithms.hard.drawing import allowance, connected_graph, constrained_item, family, lines, op
 from qarena.qcb.algorithms.hard.reversible import (

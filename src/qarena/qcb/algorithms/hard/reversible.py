@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from qarena.qasm.program import Op
+from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.hard.drawing import op
 from qarena.qcb.checks.rules import count_on
 
