@@ -5,6 +5,7 @@ import pytest
 from qasm_programs import HEADER
 
 from qarena import qasm
+from qarena.qasm.errors import LIMITS
 
 START = HEADER + "qubit[4] q; bit[4] c;\n"
 
@@ -114,7 +115,7 @@ def chain(count, calls):
 
 
 PAST_LIMITS = {
-    "long file": ("size", " " * qasm.LIMITS["size"]),
+    "long file": ("size", " " * LIMITS["size"]),
     "brackets": ("nesting", f"rx({'(' * 10_000}1{')' * 10_000}) q[0];"),
     "signs": ("nesting", f"rx({'-' * 10_000}1) q[0];"),
     "blocks": ("nesting", "if (true) " * 10_000 + "x q;"),
@@ -127,7 +128,7 @@ PAST_LIMITS = {
     "power": ("unrolled gates", "gate g a { x a; } pow(1000000000) @ g q[0];"),
     "loop": ("unrolled gates", "for int i in [0:10 ** 30] { x q[0]; }"),
     "nested loops": ("operations", "for int i in [0:2000] { for int j in [0:2000] { x q[0]; } }"),
-    "statements": ("operations", "x q;" * (qasm.LIMITS["operations"] + 1)),
+    "statements": ("operations", "x q;" * (LIMITS["operations"] + 1)),
     "counting loop": ("unrolling steps", "for int i in [0:10 ** 9] { rx(i) q[0]; }"),
     "endless loop": ("unrolling steps", "while (true) { }"),
     "array": ("unrolling steps", "array[int, 100000, 100000] a;"),
@@ -156,7 +157,6 @@ def test_a_long_loop_that_is_left_early_is_within_the_limits():
 
 
 def test_parsing_loads_no_qiskit():
-    code = (
-        "import sys, qarena.qasm as q; q.parse('qubit a; U(1, 2, 3) a;'); sys.exit('qiskit' in sys.modules)"
-    )
+    code = "import sys, qarena.qasm as q; q.gates.matrix(q.parse('qubit a; U(1, 2, 3) a;').ops[0])"
+    code += "; sys.exit('qiskit' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

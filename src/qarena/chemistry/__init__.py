@@ -3,14 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qarena.chemistry.solver import solve
+    from qarena.chemistry.governance import Bond
+    from qarena.chemistry.solver import Solution, solve
 
-__all__ = ["solve"]
+__all__ = ["Bond", "Solution", "solve"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "solve":  # on first use, because it loads Numba and PySCF
-        from qarena.chemistry.solver import solve
+    if name in __all__:  # on first use, because it loads Numba and PySCF
+        from qarena.chemistry import solver
 
-        return solve
+        return getattr(solver, name)
     raise AttributeError(f"module 'qarena.chemistry' has no attribute {name!r}")

@@ -11,6 +11,8 @@ from qarena.chemistry.molecule import Molecule
 from qarena.config.chemistry import SolverSettings
 from qarena.errors import InputError
 
+__all__ = ["EnergyCache"]
+
 
 class Energy(NamedTuple):
     total: float
@@ -19,9 +21,11 @@ class Energy(NamedTuple):
 
 
 class EnergyCache:
-    """Solves a molecule at its rounded geometry, so that the order of visits changes nothing.
+    """VQE energies by geometry. Pass one as `cache` to several environments to share it.
 
-    It keeps the `max_entries` last used. A solve that fails raises, and leaves no entry.
+    A molecule is solved at its geometry rounded to `resolution` angstrom, so that the order of visits changes
+    nothing. The cache keeps the `max_entries` last used, and counts `hits` and `solves`. A solve that fails
+    raises, and leaves no entry.
     """
 
     def __init__(self, resolution: float = 0.01, max_entries: int = 200_000) -> None:

@@ -23,8 +23,11 @@ _NEAR_DEGENERATE = 0.5  # hartree from the middle of the frontier gap
 
 @dataclass(frozen=True)
 class Bond:
+    """Two bonded atoms, by their places in the geometry, and the bond's kind."""
+
     atoms: tuple[int, int]
     kind: BondKind
+    """One of "covalent", "ionic", "metallic" and "noble"."""
 
 
 def classify(first: str, second: str) -> BondKind:

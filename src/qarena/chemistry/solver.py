@@ -7,6 +7,7 @@ import numpy as np
 
 from qarena.chemistry import governance
 from qarena.chemistry.determinants import DeterminantHamiltonian, strings
+from qarena.chemistry.governance import Bond
 from qarena.chemistry.integrals import Integrals
 from qarena.chemistry.limits import check_size
 from qarena.chemistry.molecule import Molecule
@@ -29,33 +30,41 @@ class SolverError(QarenaError):
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """What `solve` returns: an energy, and the circuit that has it. Energies are in hartree."""
+
     molecule: Molecule
     energy: float
-    """The total energy of the circuit's state, in hartree. It is never below the exact energy."""
+    """The total energy of the circuit's state. It is never below the exact energy."""
     converged: bool
-    """Whether `residual` is within `RESIDUAL_BOUND`."""
+    """Whether `residual` is within chemical accuracy, 0.0016."""
     residual: float
     """|H psi - E psi|, which bounds the energy's error if at least half of psi is the ground state."""
     evaluations: int
     """How often the energy was computed, each time with its gradient."""
     hartree_fock_energy: float
+    """The total energy of restricted (open-shell) Hartree-Fock."""
     scf_converged: bool
-    bonds: tuple[governance.Bond, ...]
+    """Whether Hartree-Fock converged. If not, its best orbitals served."""
+    bonds: tuple[Bond, ...]
+    """The bonds whose kinds picked the first excitations."""
     reference: int = field(repr=False)
     """The determinant that the circuit starts from, as a bit mask of qubits: alpha orbitals, then beta."""
     excitations: tuple[int, ...] = field(repr=False)
     """For each gate in turn, the determinant to which it excites the reference."""
     angles: np.ndarray = field(repr=False)
+    """One for each excitation."""
     integrals: Integrals = field(repr=False)
     trace: tuple[tuple[float, int], ...] = field(repr=False)
     """The energy and the number of angles at each evaluation."""
 
     @property
     def qubits(self) -> int:
+        """One for each spin orbital."""
         return 2 * len(self.integrals.one_body)
 
     @property
     def correlation_energy(self) -> float:
+        """`energy` less `hartree_fock_energy`."""
         return self.energy - self.hartree_fock_energy
 
     def to_qiskit(self) -> "QuantumCircuit":
@@ -81,7 +90,14 @@ def solve(
     unit: str = "angstrom",
     **settings: Any,
 ) -> Solution:
-    """The ground state of a molecule, by VQE. `spin` is 2S, and `settings` are those of `SolverSettings`.
+    """The ground state of a molecule, by VQE.
+
+    `geometry` is `SYMBOL X Y Z` for each atom, separated by semicolons or line ends, in the `unit` "angstrom"
+    or "bohr". `spin` is 2S, and `basis` is an all-electron basis that PySCF knows. The `settings` are:
+
+    - `ansatz`: "governed", which grows the circuit, or "uccsd".
+    - `tolerance`: the residual at which to stop, by default 0.001.
+    - `max_evaluations`: for each starting determinant, by default 3000.
 
     >>> round(solve("H 0 0 0; H 0 0 0.74").energy, 5)
     -1.13728

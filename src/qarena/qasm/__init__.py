@@ -10,15 +10,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from qarena.qasm.errors import LIMITS, QasmError, QasmLimitError, QasmUnsupportedError
+from qarena.qasm import gates
+from qarena.qasm.errors import QasmError, QasmLimitError, QasmUnsupportedError
 from qarena.qasm.ops import Condition, Op, QasmGate
-from qarena.qasm.program import Program
+from qarena.qasm.program import Program, Remark
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
 __all__ = [
-    "LIMITS",
     "Condition",
     "Op",
     "Program",
@@ -26,6 +26,8 @@ __all__ = [
     "QasmGate",
     "QasmLimitError",
     "QasmUnsupportedError",
+    "Remark",
+    "gates",
     "loads",
     "parse",
 ]

@@ -16,7 +16,11 @@ LIMITS = {
 
 
 class QasmError(InputError):
-    """A program that cannot be read. `line` and `column` count from 1, and are 0 until they are known."""
+    """A program that cannot be read.
+
+    `line` and `column` count from 1, and are 0 if the fault has no place in the text. `source` names the
+    include that holds the fault, and is None for the program itself.
+    """
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -41,7 +45,7 @@ class QasmError(InputError):
 
 
 class QasmLimitError(QasmError):
-    """A program past one of `LIMITS`, which may well be valid. `limit` is the limit's name."""
+    """A program past a limit, which may well be valid. `limit` is the limit's name, such as "qubits"."""
 
     limit = ""
 

@@ -12,6 +12,8 @@ from qarena.qasm.errors import QasmUnsupportedError
 from qarena.qasm.names import CONTROLLED
 from qarena.qasm.ops import Op, expand
 
+__all__ = ["matrix", "unitary"]
+
 MAX_MATRIX_QUBITS = 8
 
 _X = np.array([[0, 1], [1, 0]])
@@ -82,7 +84,7 @@ def base_form(op: Op) -> Op:
 
 
 def unitary(ops: Iterable[Op], num_qubits: int) -> np.ndarray:
-    """The matrix of a sequence of bound gates."""
+    """The matrix of a sequence of bound gates on `num_qubits` qubits. Barriers are skipped."""
     tensor = np.eye(2**num_qubits, dtype=complex).reshape((2,) * num_qubits + (-1,))
     for op in expand(ops):
         if op.gate is None and op.name == "barrier":

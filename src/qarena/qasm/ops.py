@@ -32,7 +32,7 @@ class Op(NamedTuple):
     """
 
     name: str
-    """A key of `names.STANDARD` or one of `NOT_GATES` if `gate` is None; else the custom gate's name."""
+    """A standard gate, "measure", "reset" or "barrier" if `gate` is None; else the custom gate's name."""
     qubits: tuple[int, ...]
     """The modifiers' control qubits, then the gate's own. "gphase" has none of its own."""
     params: tuple[Any, ...] = ()

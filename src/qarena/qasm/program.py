@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Remark(NamedTuple):
+    """A note on a line of the program."""
+
     line: int
     message: str
 
@@ -21,10 +23,11 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Qubits and bits are numbered in the order of their declaration."""
+    """What `parse` returns. Qubits and bits are numbered in the order of their declaration."""
 
     num_qubits: int
     ops: Sequence[Op]
+    """In the order in which they run. A call of a custom gate is one operation."""
     num_clbits: int = 0
     qregs: tuple[Register, ...] = ()
     """Declared arrays of qubits. As in Qiskit, a lone `qubit a;` or `bit b;` is in no register."""
@@ -69,7 +72,7 @@ class Program:
         return replace(self, ops=ops, num_clbits=count)
 
     def expand(self, keep: Callable[[QasmGate], bool] | None = None) -> Iterator[Op]:
-        """See `expand`."""
+        """The operations with custom gates unrolled, except fractional powers and where `keep(gate)`."""
         return expand(self.ops, keep)
 
     def to_qiskit(self, opaque: Callable[[QasmGate], bool] | None = None) -> "QuantumCircuit":

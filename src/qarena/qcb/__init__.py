@@ -1,4 +1,4 @@
-"""QCircuitBench: seeded items, and a verifier for answers to them.
+"""QCircuitBench: seeded items, a verifier for answers to them, and the verifier as a reward.
 
 >>> from qarena.qcb.catalogue import item_ids, load_item
 >>> from qarena.qcb.verifier import Verifier
@@ -10,19 +10,18 @@
 >>> with Verifier() as verifier:
 ...     verifier.verify(item, item.reference).passed
 True
-
-- `catalogue`: `ALGORITHMS`, `item_ids`, `load_item`. An `Item` has `prompt` and `reference`.
-- `verifier`: `Verifier`, which keeps its sandbox warm over a batch and returns `scores.Scores`.
-  `scores.FAILURES` lists the kinds of failure. `semantic` and `passed` are None for "too_costly".
-- `controls`: `broken_answer` and `empty_answer`, for any item.
-- `problems`, `reward` and `Reward`, for reinforcement learning.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qarena.qcb.training import Reward, problems, reward
+
+__all__ = ["Reward", "problems", "reward"]
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("problems", "reward", "Reward"):
+    if name in __all__:  # on first use, because the Snakefile imports this package
         from qarena.qcb import training
 
         return getattr(training, name)

@@ -22,6 +22,8 @@ from qarena.qcb.algorithms import (
 from qarena.qcb.algorithms.hard import amplification, codes, order, parities, predicates
 from qarena.qcb.item import Algorithm, Item, Key
 
+__all__ = ["Item", "item_ids", "load_item"]
+
 _MODULES = (
     *(queries, simon, fourier, states, protocols, variational, encoding, oracles, random_circuits),
     *(predicates, amplification, parities, codes, order, searched),
@@ -63,7 +65,7 @@ def item_ids(
 
 
 def load_item(item_id: str, *, seed: int = 0) -> Item:
-    """Generate the item, or raise `InputError` saying what is wrong with its id."""
+    """Generate the item from its id and `seed`, or raise `InputError` saying what is wrong with the id."""
     suite, name, size, variant = [*item_id.strip().strip("/").split("/", 3), "", "", ""][:4]
     algorithm = EVERY_ALGORITHM.get(f"{suite}/{name}")
     if algorithm is None:

@@ -34,8 +34,11 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Item:
+    """One problem: what a model is asked, a right answer, and what answers are checked against."""
+
     key: Key
     prompt: str
+    """The whole question, as a model gets it."""
     qasm: str
     """The reference circuit."""
     check: Design | Unitary | State | Constrained
@@ -47,6 +50,7 @@ class Item:
 
     @property
     def id(self) -> str:
+        """Such as "oracle/grover/n3/w101": the suite, the algorithm, the size and any ending."""
         return self.key.id
 
     @property

@@ -37,10 +37,14 @@ class Failure(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
+    """What `Verifier.verify` returns. A ratio is to the reference, and None where it does not apply."""
+
     id: str
+    """The item's."""
     qasm_syntax: int
+    """1 if the QASM is valid, and else 0."""
     python_syntax: int | None
-    """None where the task asks for no Python."""
+    """The same for the Python. None where the task asks for no Python."""
     strict: bool | None
     """Whether the QASM keeps to the standard, which is narrower than what is accepted. None if invalid."""
     semantic: float | None
@@ -48,14 +52,19 @@ class Scores:
     passed: bool | None
     """None if too costly to check."""
     failure: str | None
-    """A key of `FAILURES`, or None if it passed."""
+    """The kind of failure, such as "wrong_circuit", or None if it passed."""
     message: str
+    """What to mend."""
     gate_ratio: float | None = None
+    """Gates, with loops and own gates unrolled."""
     shot_ratio: float | None = None
+    """Shots a call."""
     query_ratio: float | None = None
+    """Shots times uses of black-box gates."""
     time_ratio: float | None = None
+    """The Python's wall time a call, plus the estimated work of its runs."""
     cx_ratio: float | None = None
-    """Gates on two qubits, to the reference's, in the tier `search`."""
+    """Gates on two qubits, in the tier `search`."""
 
     @property
     def signed_score(self) -> float | None:
@@ -63,6 +72,7 @@ class Scores:
         return -1.0 if 0 in (self.qasm_syntax, self.python_syntax) else self.semantic
 
     def as_dict(self) -> dict[str, Any]:
+        """The fields, and `signed_score`."""
         return asdict(self) | {"signed_score": self.signed_score}
 
 

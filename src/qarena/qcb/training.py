@@ -62,6 +62,8 @@ def problems(
 ) -> list[dict[str, Any]]:
     """Up to `count` items, from each task and size in turn. The hard tier never runs out.
 
+    Each is a dict of `prompt`, `item_id`, `item_seed` and `reference`. `tier` is "paper", "hard" or "search",
+    and `tasks` and `max_n` narrow it.
     With `chat`, a prompt is a list of one message, to which a trainer applies the model's chat template.
 
     >>> [problem["item_id"] for problem in problems("hard", 3, item_seed=7)]
@@ -108,7 +110,10 @@ def _in_turn(sources: Iterable[Iterator[Any]]) -> Iterator[Any]:
 
 
 class Reward:
-    """`reward` with other bounds: `jobs` processes, and at most `seconds` of wall time for each answer."""
+    """`reward` with other bounds: `jobs` processes, and at most `seconds` of wall time for each answer.
+
+    `allow_unconfined` runs an answer's Python even where the system cannot confine it.
+    """
 
     __name__ = "qcb_reward"  # TRL logs it under this
 
@@ -132,6 +137,7 @@ class Reward:
         item_seed: Sequence[int],
         **others: Any,
     ) -> list[float]:
+        """The reward of each completion, as `reward` gives it."""
         return [_worth(scores) for scores in self.scores(completions, item_id, item_seed)]
 
     def scores(

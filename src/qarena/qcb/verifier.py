@@ -19,6 +19,8 @@ from qarena.qcb.scores import Failure, Scores, Verdict
 from qarena.qcb.simulate.budget import Budget, TooCostly
 from qarena.qcb.simulate.steps import charge
 
+__all__ = ["Scores", "Verifier"]
+
 _INVALID_QASM = ("no_qasm", "qasm_syntax", "qasm_limit")
 
 
@@ -35,8 +37,8 @@ class Verifier:
     """Scores any number of answers, one at a time. Use it in a `with` block, or call `close`.
 
     With `allow_unconfined`, Python is still confined where the system can do so, but runs anyway where
-    it cannot; otherwise `verify` raises `SandboxUnavailableError` there. `simulation_seconds` is the
-    estimated work after which an answer is too costly to check.
+    it cannot; otherwise `verify` raises an error there. `limits` bounds the Python's time and memory.
+    `simulation_seconds` is the estimated work after which an answer is too costly to check.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Verifier:
         self.close()
 
     def close(self) -> None:
+        """End the sandbox's processes."""
         self._sandbox.close()
 
     def prepare(self, item: Item) -> None:
