@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from qarena.analysis.search import comparisons, findings, summaries
+from qarena.analysis.search import comparisons, findings, significance, summaries
 from qarena.analysis.search.ranking import ranking_table, weights_table
 from qarena.config.ranking import RankingSettings
 
@@ -64,7 +64,7 @@ def test_the_interval_of_an_advantage_is_welchs():
 
 
 def test_the_chance_to_beat_counts_a_tie_half():
-    assert comparisons.chance_to_beat(np.array([1, 2]), np.array([2, 3])) == 3.5 / 4
+    assert significance.probability_of_win(np.array([2, 3]), np.array([1, 2])) == 3.5 / 4
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_leader_wins_only_if_it_beats_random_and_every_learner(b, random, winn
 def test_runs_that_do_not_vary_have_no_interval_and_three_of_them_no_verdict():
     scores, others = np.zeros(3), np.ones(3)
     assert np.isnan(comparisons.advantage(scores, others)[1:]).all()
-    assert comparisons.verdict(scores, others) == "too few seeds"
+    assert significance.compare_all({"a": scores, "b": others})["verdict"][0] == "too few seeds"
 
 
 @pytest.mark.parametrize(("second", "answer"), [(5, "Yes, on these 2 tasks: a"), (20, "No learner")])

@@ -11,10 +11,11 @@ from qiskit.quantum_info import Clifford, Pauli, Statevector
 from qiskit.synthesis import synth_circuit_from_stabilizers
 
 from qarena import qasm
-from qarena.qcb.catalogue import item_ids, load_item, select
+from qarena.config.qcb import matching_tasks
+from qarena.qcb.catalogue import item_ids, load_item
 from qarena.qcb.controls import broken_answer, empty_answer
 
-FAMILIES = [algorithm.name for algorithm in select(["hard"])]
+FAMILIES = [task.removeprefix("hard/") for task in matching_tasks(["hard"])]
 LEVELS = [1, 2, 3, *(pytest.param(level, marks=pytest.mark.slow) for level in (4, 5))]
 
 

@@ -14,7 +14,7 @@ from qarena.config.qcb import TASKS
 from qarena.errors import InputError
 from qarena.qasm import parse
 from qarena.qcb import answers
-from qarena.qcb.catalogue import ALGORITHMS, item_ids, load_item
+from qarena.qcb.catalogue import item_ids, load_item
 from qarena.qcb.controls import broken_answer, empty_answer
 from qarena.qcb.simulate import sparse
 from qarena.qcb.simulate.budget import Budget
@@ -188,9 +188,8 @@ def test_ground_energies_agree_with_qiskit():
 
 @pytest.mark.slow
 def test_the_full_set_has_25_algorithms_and_the_published_size():
-    assert tuple(ALGORITHMS) == TASKS
-    assert len({algorithm.name for algorithm in ALGORITHMS.values()}) == 25
     ids = item_ids()
+    assert len({each.split("/")[1] for each in ids}) == 25
     assert len(set(ids)) == len(ids)
     design = item_ids(["design"])
     assert len(ids) - len(design) + sum(load_item(each).points for each in design) >= 120_290

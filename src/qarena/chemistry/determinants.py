@@ -119,6 +119,3 @@ def _pair_operators(orbitals: int, electrons: int) -> np.ndarray:
 def _links(orbitals: int, electrons: int) -> tuple[np.ndarray, np.ndarray]:
     operators = _pair_operators(orbitals, electrons)
     return np.ascontiguousarray(np.argwhere(operators)), operators[operators != 0]
-
-
-Hamiltonian = DeterminantHamiltonian  # its name in version 1

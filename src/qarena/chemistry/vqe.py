@@ -118,6 +118,3 @@ class Vqe:
                 return True
             step *= 0.3
         return False
-
-
-Evaluation = AnsatzEvaluation  # its name in version 1

@@ -58,7 +58,6 @@ class Interpreter(ClassicalBuilder):
             cregs=tuple(self.cregs),
             inputs=tuple(self.inputs),
             gates=tuple(self.defined),
-            includes=tuple(self.included),
             liberties=tuple(sorted(self.liberties.values())),
             warnings=tuple(self.warnings.values()),
         )

@@ -36,7 +36,6 @@ class Program:
     """The unbound `input` parameters, in the order of their declaration."""
     gates: tuple[QasmGate, ...] = ()
     """Every custom gate that was defined or included, called or not."""
-    includes: tuple[str, ...] = ()
     liberties: tuple[Remark, ...] = ()
     """Where more was accepted than the standard allows."""
     warnings: tuple[Remark, ...] = ()

@@ -20,7 +20,7 @@ from qarena.qcb.algorithms import (
     variational,
 )
 from qarena.qcb.algorithms.hard import amplification, codes, order, parities, predicates
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key, Recipe
 
 __all__ = ["Item", "item_ids", "load_item"]
 
@@ -29,17 +29,15 @@ _MODULES = (
     *(predicates, amplification, parities, codes, order, searched),
 )
 _FAMILIES = SimpleNamespace(**{module.__name__.rpartition(".")[2]: module for module in _MODULES})
-EVERY_ALGORITHM = {
-    task: Algorithm(*task.split("/"), *attrgetter(recipe)(_FAMILIES))  # type: ignore[arg-type]
-    for task, recipe in RECIPES.items()
-}
+ALGORITHMS: dict[str, Recipe] = {task: attrgetter(recipe)(_FAMILIES) for task, recipe in RECIPES.items()}
 """By task, such as "design/grover"."""
-ALGORITHMS = {task: EVERY_ALGORITHM[task] for task in TASKS}
-"""Those of QCircuitBench itself."""
 
 
-def select(names: Iterable[str] | None = None) -> list[Algorithm]:
-    return [EVERY_ALGORITHM[task] for task in matching_tasks(names or TASKS)]
+def size_keys(task: str, max_n: int | None, seed: int) -> list[Key]:
+    """A key with no variant for each of the task's sizes up to `max_n`, and always for its smallest."""
+    suite, name = task.split("/")
+    sizes = ALGORITHMS[task].sizes
+    return [Key(suite, name, n, seed=seed) for n in sizes if max_n is None or n <= max(max_n, sizes[0])]
 
 
 def item_ids(
@@ -54,20 +52,18 @@ def item_ids(
     `algorithms` names suites, algorithms or tasks. `max_n` leaves out larger sizes, but never an
     algorithm's smallest. `per_size` takes at most that many items of each size, evenly spread.
     """
-    ids = []
-    for algorithm in select(algorithms):
-        for n in algorithm.sizes:
-            if max_n is None or n <= max(max_n, algorithm.sizes[0]):
-                key = Key(algorithm.suite, algorithm.name, n, seed=seed)
-                variants = _spread(algorithm.variants(key), per_size)
-                ids += [key._replace(variant=variant).id for variant in variants]
-    return ids
+    return [
+        key._replace(variant=variant).id
+        for task in matching_tasks(algorithms or TASKS)
+        for key in size_keys(task, max_n, seed)
+        for variant in _spread(ALGORITHMS[task].variants(key), per_size)
+    ]
 
 
 def load_item(item_id: str, *, seed: int = 0) -> Item:
     """Generate the item from its id and `seed`, or raise `InputError` saying what is wrong with the id."""
     suite, name, size, variant = [*item_id.strip().strip("/").split("/", 3), "", "", ""][:4]
-    algorithm = EVERY_ALGORITHM.get(f"{suite}/{name}")
+    algorithm = ALGORITHMS.get(f"{suite}/{name}")
     if algorithm is None:
         raise InputError(f"item {item_id[:100]!r}: {unknown('algorithm', f'{suite}/{name}'[:100], RECIPES)}")
     sizes = algorithm.sizes
@@ -75,7 +71,7 @@ def load_item(item_id: str, *, seed: int = 0) -> Item:
         size = f"n{sizes[0]}"
     if not re.fullmatch("[nN][0-9]{1,4}", size) or int(size[1:]) not in sizes:
         choices = f"n{sizes[0]} to n{sizes[-1]}" if len(sizes) > 3 else " or ".join(f"n{n}" for n in sizes)
-        raise InputError(f"item {item_id[:100]!r}: the size after {algorithm.path}/ must be {choices}")
+        raise InputError(f"item {item_id[:100]!r}: the size after {suite}/{name}/ must be {choices}")
     key = Key(suite, name, int(size[1:]), variant, seed)
     if not algorithm.accepts(key):
         examples = _spread(algorithm.variants(key._replace(variant="")), 3)

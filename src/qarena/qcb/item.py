@@ -1,4 +1,4 @@
-"""An item, and the algorithm that makes items."""
+"""An item, and the recipe that makes items."""
 
 import hashlib
 import re
@@ -98,28 +98,14 @@ class Item:
 
 
 class Recipe(NamedTuple):
-    """An `Algorithm` but for its name, which `qarena.config.qcb.RECIPES` gives it."""
+    """How an algorithm's items are made. `qarena.config.qcb.RECIPES` gives it its name."""
 
-    sizes: Sequence[int]
-    build: Callable[[Key], Item]
-    variants: Callable[[Key], Sequence[str]] = lambda key: [""]
-    pattern: str | None = None
-
-
-@dataclass(frozen=True)
-class Algorithm:
-    suite: str
-    name: str
     sizes: Sequence[int]
     build: Callable[[Key], Item]
     variants: Callable[[Key], Sequence[str]] = lambda key: [""]
     """The endings of the ids that the full set has for a size."""
     pattern: str | None = None
     """A regular expression, with N for the size, if endings outside the full set can be built too."""
-
-    @property
-    def path(self) -> str:
-        return f"{self.suite}/{self.name}"
 
     def accepts(self, key: Key) -> bool:
         if self.pattern is None:

@@ -6,26 +6,6 @@ from typing import Any
 PASS_SHARE = 0.95
 PASS_FIDELITY = 0.999
 
-FAILURES = {
-    "no_qasm": "the answer holds no OpenQASM",
-    "qasm_syntax": "the OpenQASM is not valid",
-    "qasm_limit": "the OpenQASM is past a limit of size, nesting, qubits or unrolled gates",
-    "no_python": "the answer holds no Python that defines run_and_analyze",
-    "python_syntax": "the Python is not valid",
-    "python_error": "the Python raised an exception",
-    "foreign_circuit": "the Python ran a circuit other than the submitted one",
-    "time_limit": "the Python ran out of time",
-    "memory_limit": "the Python ran out of memory",
-    "output_limit": "the Python printed, wrote or returned too much",
-    "exited": "the Python ended its process",
-    "bad_return": "the Python returned the wrong type or shape",
-    "forbidden_gate": "the circuit uses an operation that the task does not allow",
-    "over_budget": "the circuit has more queries, gates, layers or qubits than the task allows",
-    "wrong_circuit": "the circuit computes something else",
-    "wrong_result": "the Python returned a wrong value",
-    "too_costly": "the answer could not be checked, so it is neither right nor wrong",
-}
-
 
 class Failure(Exception):
     """Why an answer does not pass, in words that its author can act on."""

@@ -14,7 +14,7 @@ from qarena.config.base import Settings
 from qarena.config.qcb import ALL_LEVELS, ItemSeed, tier_tasks
 from qarena.errors import InputError
 from qarena.qcb import catalogue
-from qarena.qcb.item import Algorithm, Item, Key
+from qarena.qcb.item import Item, Key
 from qarena.qcb.scores import Scores
 from qarena.qcb.verifier import Verifier
 from qarena.qcb.workers import Workers
@@ -70,8 +70,7 @@ def problems(
     ['hard/sat/n1/0', 'hard/colouring/n2/0', 'hard/arithmetic/n3/0']
     """
     choice = _Choice.parse({"count": count, "item_seed": item_seed, "max_n": max_n})
-    algorithms = catalogue.select(tier_tasks(tier, tasks))
-    items = _in_turn(_items(algorithm, place, choice) for place, algorithm in enumerate(algorithms))
+    items = _in_turn(_items(task, place, choice) for place, task in enumerate(tier_tasks(tier, tasks)))
     return [
         {
             "prompt": [{"role": "user", "content": item.prompt}] if chat else item.prompt,
@@ -83,19 +82,16 @@ def problems(
     ]
 
 
-def _items(algorithm: Algorithm, first: int, choice: _Choice) -> Iterator[Item]:
+def _items(task: str, first: int, choice: _Choice) -> Iterator[Item]:
     """From the size at `first`, so that even a few problems differ in size."""
-    sizes = [n for n in algorithm.sizes if n <= max(choice.max_n, algorithm.sizes[0])]
-    first %= len(sizes)
-    keys = [
-        Key(algorithm.suite, algorithm.name, n, seed=choice.item_seed) for n in sizes[first:] + sizes[:first]
-    ]
-    items = map(algorithm.build, _in_turn(_variants(algorithm, key) for key in keys))
+    recipe, keys = catalogue.ALGORITHMS[task], catalogue.size_keys(task, choice.max_n, choice.item_seed)
+    first %= len(keys)
+    by_size = (_variants(key, recipe.variants(key)) for key in keys[first:] + keys[:first])
+    items = map(recipe.build, _in_turn(by_size))
     return (item for item in items if not item.empty_passes)
 
 
-def _variants(algorithm: Algorithm, key: Key) -> Iterator[Key]:
-    listed = algorithm.variants(key)
+def _variants(key: Key, listed: Sequence[str]) -> Iterator[Key]:
     endings = itertools.count() if key.suite == "hard" else Random(repr(key)).sample(listed, len(listed))
     return (key._replace(variant=str(ending)) for ending in endings)
 

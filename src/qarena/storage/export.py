@@ -15,13 +15,11 @@ _PAGE_ROWS = 45
 _SPELLINGS = {"cx": "CX", "cpu": "CPU", "iqm": "IQM", "holm": "(Holm)"}
 
 
-def export_table(frame: pd.DataFrame, path: str | Path, *, latex: bool = False) -> None:
-    """Write `path` (T.parquet), with T.csv and, if asked, T.tex beside it."""
+def export_table(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write `path` (T.parquet), with T.csv beside it."""
     path = Path(path)
     write_table(frame, path)
     write_csv(frame, path.with_suffix(".csv"))
-    if latex:
-        write_latex(frame, path.with_suffix(".tex"))
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:

@@ -10,12 +10,10 @@ from scipy import special
 
 from qarena.analysis.search.ranking import KEY, learners, per_condition
 from qarena.analysis.search.scores import by_agent, means_of, rank, score
-from qarena.analysis.search.significance import chance_to_win, compare_all, seeds_needed
+from qarena.analysis.search.significance import compare_all
 from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from qarena.config.agents import CONTROLS
 from qarena.config.ranking import RankingSettings
-
-FEWEST_SEEDS = seeds_needed(2)
 
 
 def run_scores(runs: pd.DataFrame, weights: Sequence[float]) -> dict[str, np.ndarray]:
@@ -23,11 +21,6 @@ def run_scores(runs: pd.DataFrame, weights: Sequence[float]) -> dict[str, np.nda
     agents = by_agent(runs, at_threshold=True)
     means = means_of(agents)
     return {agent: score(means, weights, values).round(6) for agent, values in agents.items()}
-
-
-def chance_to_beat(scores: np.ndarray, others: np.ndarray) -> float:
-    """The chance that a run scores better than a run of the other agent. A tie counts half."""
-    return chance_to_win(-scores, -others)
 
 
 def advantage(scores: np.ndarray, others: np.ndarray) -> tuple[float, float, float]:
@@ -43,11 +36,6 @@ def advantage(scores: np.ndarray, others: np.ndarray) -> tuple[float, float, flo
     )
     margin = special.stdtrit(freedom, 0.975) * math.sqrt(sum(variances))
     return difference, difference - margin, difference + margin
-
-
-def verdict(scores: np.ndarray, others: np.ndarray) -> str:
-    """Of one comparison alone. The tables' verdicts are corrected for all of a task's."""
-    return compare_all({"agent": -scores, "opponent": -others})["verdict"][0]
 
 
 def controls_table(runs: pd.DataFrame, settings: RankingSettings) -> pd.DataFrame:

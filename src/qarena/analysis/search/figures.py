@@ -69,8 +69,7 @@ def sizes(runs: pd.DataFrame) -> Figure:
     return _with_legend(figure)
 
 
-def ranking(ranks: pd.DataFrame, styles: dict[str, dict] | None = None) -> Figure:
-    styles = styles or agent_styles(ranks["agent"].unique())
+def ranking(ranks: pd.DataFrame, styles: dict[str, dict]) -> Figure:
     figure, panels = _panels(ranks, height=2.3)
     for axes, group in panels:
         for row in group.sort_values("score_at_threshold", ascending=False, kind="stable").itertuples():

@@ -24,7 +24,7 @@ def compare_all(values: Mapping[str, np.ndarray]) -> pd.DataFrame:
     raw = p_values(pairs)
     rows = []
     for (agent, opponent), (ours, theirs), p, corrected in zip(names, pairs, raw, holm(raw), strict=True):
-        chance, difference = chance_to_win(ours, theirs), ours.mean() - theirs.mean()
+        chance, difference = probability_of_win(ours, theirs), ours.mean() - theirs.mean()
         if corrected <= ALPHA:
             verdicts = ("better", "worse") if chance > 0.5 else ("worse", "better")
         elif can_separate(len(ours), len(theirs), len(pairs)):
@@ -73,12 +73,12 @@ def holm(p: np.ndarray) -> np.ndarray:
     return corrected.clip(max=1)
 
 
-def chance_to_win(ours: np.ndarray, theirs: np.ndarray) -> float:
+def probability_of_win(ours: np.ndarray, theirs: np.ndarray) -> float:
     """The chance that one of our runs beats one of theirs, as a mean over tasks. A tie counts half."""
     return float(np.mean(np.sign(ours.round(9)[:, None] - theirs.round(9)) + 1) / 2)
 
 
-def can_separate(seeds: int, other_seeds: int, comparisons: int = 1) -> bool:
+def can_separate(seeds: int, other_seeds: int, comparisons: int) -> bool:
     """Whether a verdict would follow if every run of one agent beat every run of the other."""
     return min(seeds, other_seeds) > 1 and 2 * comparisons <= ALPHA * math.comb(seeds + other_seeds, seeds)
 

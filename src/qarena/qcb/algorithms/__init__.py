@@ -1,1 +1,1 @@
-"""One module a family of algorithms. Each has a list `ALGORITHMS`, which `catalogue` gathers."""
+"""One module a family of algorithms. Each has a `Recipe`, which `qarena.config.qcb.RECIPES` names."""

@@ -1,1 +1,1 @@
-"""The three ways to check an answer: by hidden cases, by its unitary, and by the state it prepares."""
+"""The ways to check an answer: by hidden cases, or against the unitary, state or energy that is asked."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 from qarena.config.llm import ItemSettings, QuestionSettings
+from qarena.config.qcb import matching_tasks
 from qarena.qcb import catalogue
 from qarena.qcb.item import Item
 from qarena.qcb.llm.documents import Library
@@ -24,10 +25,10 @@ load_item = lru_cache(maxsize=1024)(catalogue.load_item)
 def choose_items(settings: ItemSettings) -> list[Item]:
     """Items of each task, taken from each size in turn. Raising `items` only adds to them."""
     chosen: list[Item] = []
-    for algorithm in catalogue.select(settings.tasks):
+    for task in matching_tasks(settings.tasks):
         sizes = [
             _telling_items(_shuffled(ids, f"{settings.seed}/{ids[0]}"), settings.item_seed)
-            for ids in _ids_by_size(algorithm.path, settings.max_n, settings.item_seed)
+            for ids in _ids_by_size(task, settings.max_n, settings.item_seed)
         ]
         in_turn = (item for row in zip_longest(*sizes) for item in row if item is not None)
         chosen += islice(in_turn, settings.items)
@@ -104,12 +105,12 @@ def _open_book(item: Item, library: Library, count: int) -> str:
 def _candidates(item: Item, seed: int) -> Iterator[str]:
     """The task's small sizes, which keep a prompt short; then the next ones; then the suite's other tasks."""
     path, shuffle = f"{item.suite}/{item.algorithm}", f"{seed}/{item.id}"
-    sizes = catalogue.EVERY_ALGORITHM[path].sizes[:_EXAMPLE_SIZES]
+    sizes = catalogue.ALGORITHMS[path].sizes[:_EXAMPLE_SIZES]
     by_size = _ids_by_size(path, sizes[-1], item.key.seed)
     yield from _shuffled([each for ids in by_size[:_SMALL_SIZES] for each in ids], shuffle)
     for ids in by_size[_SMALL_SIZES:]:
         yield from _shuffled(ids, shuffle)
-    others = [algorithm.path for algorithm in catalogue.select([item.suite]) if algorithm.path != path]
+    others = [task for task in matching_tasks([item.suite]) if task != path]
     yield from _shuffled(catalogue.item_ids(others, max_n=3, per_size=1, seed=item.key.seed), shuffle)
 
 

@@ -190,6 +190,3 @@ def masks(controls: Controls) -> tuple[int, int]:
         mask |= 1 << wire
         wanted |= value << wire
     return mask, wanted
-
-
-Circuit = UnitaryCircuit  # its name in version 1

@@ -1,1 +1,1 @@
-"""The hard tier: families whose items are drawn from the seed, at the levels 1 to 3."""
+"""The hard tier: families whose items are drawn from the seed, at the levels 1 to 5."""
