@@ -15,6 +15,7 @@ def runs_of(task="t", **agents):
     rows = [
         {
             "agent": agent,
+            "objective": "gates",
             "seed": seed,
             "error": error,
             "gates": gates,

@@ -12,7 +12,7 @@ from qarena.qasm import parse
 from qarena.qcb.simulate import dense, logic, mps, product, sparse, stabilizer
 from qarena.qcb.simulate.budget import Budget, TooCostly
 from qarena.qcb.simulate.outcomes import measure
-from qarena.qcb.simulate.steps import Circuit, fuse, lower
+from qarena.qcb.simulate.steps import UnitaryCircuit, fuse, lower
 
 HEADER = 'OPENQASM 3.0; include "stdgates.inc"; '
 WIDTH = 5
@@ -119,7 +119,7 @@ def test_measurement_reset_and_conditions_agree_with_aer():
         if (a == 2) {{ ry(2) q[2]; }} else {{ x q[1]; }}
         if (a[0]) {{ h q[0]; }}
         swap q[0], q[2]; c = measure q;"""
-    circuit = Circuit(3, parse(text).ops, Budget())
+    circuit = UnitaryCircuit(3, parse(text).ops, Budget())
     ours = measure(circuit.steps, [circuit.bits[bit] for bit in range(5)], Budget()).probabilities(None)
     counts = AerSimulator().run(qasm3.loads(text), shots=10_000, seed_simulator=0).result().get_counts()
     theirs = Counter({int(key.replace(" ", ""), 2): count / 10_000 for key, count in counts.items()})

@@ -41,6 +41,19 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def with_legend(figure: Figure, columns: int | None = None) -> Figure:
+    """One legend under all the axes, with each label once, by default as wide as the figure."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        columns = columns or int(figure.get_figwidth() / 1.3)
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+    return figure
+
+
 def or_nothing(figure: Figure) -> Figure:
     """The figure, or one line if it has no axes."""
     if not figure.axes:

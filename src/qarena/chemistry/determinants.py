@@ -38,24 +38,24 @@ def occupations(orbitals: int, electrons: int) -> np.ndarray:
     return (strings(orbitals, electrons)[:, None] >> np.arange(orbitals) & 1).astype(float)
 
 
-def parity_mask(flipped: int) -> int:
-    """The untouched qubits whose occupation sets the sign of an excitation that flips these qubits."""
+def parity_mask(x_mask: int) -> int:
+    """The untouched qubits whose occupation sets the sign of an excitation on these qubits."""
     mask = 0
-    for qubit in range(flipped.bit_length()):
-        if flipped >> qubit & 1:
+    for qubit in range(x_mask.bit_length()):
+        if x_mask >> qubit & 1:
             mask ^= (1 << qubit) - 1
-    return mask & ~flipped
+    return mask & ~x_mask
 
 
 @functools.lru_cache(maxsize=512)
 def moves(orbitals: int, electrons: int, reference: int) -> Moves:
     """Every excitation of string number `reference`, each signed so that it is +1 on the reference."""
     masks = strings(orbitals, electrons)
-    flips = masks ^ masks[reference]
-    excitation, source = np.nonzero(flips & flips[:, None] == 0)
-    target = np.searchsorted(masks, masks[source] ^ flips[excitation])
-    parities = np.array([parity_mask(int(flipped)) for flipped in flips])
-    sign = 1.0 - 2.0 * (np.bitwise_count(flips[source] & parities[excitation]) & 1)
+    x_masks = masks ^ masks[reference]
+    excitation, source = np.nonzero(x_masks & x_masks[:, None] == 0)
+    target = np.searchsorted(masks, masks[source] ^ x_masks[excitation])
+    parities = np.array([parity_mask(int(x_mask)) for x_mask in x_masks])
+    sign = 1.0 - 2.0 * (np.bitwise_count(x_masks[source] & parities[excitation]) & 1)
     start = np.searchsorted(excitation, np.arange(len(masks) + 1))
     return Moves(start, np.ascontiguousarray(source), target, sign)
 
@@ -108,9 +108,9 @@ def _pair_operators(orbitals: int, electrons: int) -> np.ndarray:
     operators = np.zeros((len(masks), len(pairs), len(masks)))
     for pair, (p, q) in enumerate(pairs):
         source = np.flatnonzero((masks >> q & 1) & ((p == q) | ~masks >> p & 1))
-        flipped = (1 << p) ^ (1 << q)
-        target = np.searchsorted(masks, masks[source] ^ flipped)
-        sign = 1.0 - 2.0 * (np.bitwise_count(masks[source] & parity_mask(flipped)) & 1)
+        x_mask = (1 << p) ^ (1 << q)
+        target = np.searchsorted(masks, masks[source] ^ x_mask)
+        sign = 1.0 - 2.0 * (np.bitwise_count(masks[source] & parity_mask(x_mask)) & 1)
         operators[source, pair, target] = operators[target, pair, source] = sign
     return operators
 

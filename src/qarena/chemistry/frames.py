@@ -1,4 +1,4 @@
-"""A molecule's own frame, in which moving, turning or mirroring it changes no coordinate."""
+"""A molecule's own frame, in which moving, rotating or mirroring it changes no coordinate."""
 
 import math
 from collections.abc import Sequence

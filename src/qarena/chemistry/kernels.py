@@ -55,7 +55,7 @@ def reverse_pass(
     for gate in range(len(angles) - 1, -1, -1):
         cos, sin = math.cos(angles[gate]), math.sin(angles[gate])
         a, b = excitations[gate, 0], excitations[gate, 1]
-        slope = 0.0
+        derivative = 0.0
         for i in range(alpha.start[a], alpha.start[a + 1]):
             row, new_row, row_sign = alpha.source[i], alpha.target[i], alpha.sign[i]
             for j in range(beta.start[b], beta.start[b + 1]):
@@ -65,11 +65,11 @@ def reverse_pass(
                     row_sign * beta.sign[j],
                 )
                 x, y, u, v = state[source], state[target], residual[source], residual[target]
-                slope += sign * (v * x - u * y)
+                derivative += sign * (v * x - u * y)
                 signed = sign * sin
                 state[source], state[target] = cos * x + signed * y, cos * y - signed * x
                 residual[source], residual[target] = cos * u + signed * v, cos * v - signed * u
-        gradient[gate] = 2 * slope
+        gradient[gate] = 2 * derivative
 
 
 @numba.njit(cache=True, fastmath={"reassoc", "contract"})

@@ -18,8 +18,8 @@ class AnsatzEvaluation(NamedTuple):
     energy: float
     gradient: np.ndarray
     couplings: np.ndarray
-    """(H - E) psi with the circuit undone. Entry k is half the energy's slope for a new first gate that
-    excites the reference to determinant k, so one reverse pass gives the gradient of the whole pool."""
+    """(H - E) psi with the circuit undone. Entry k is half the energy's gradient for a new first gate
+    that excites the reference to determinant k, so one reverse pass gives those of the whole pool."""
     residual: float
     """|H psi - E psi|."""
 
@@ -59,11 +59,11 @@ class Vqe:
 
     def prepend(self, excitations: np.ndarray, angles: np.ndarray | None = None) -> None:
         """Put gates at the start of the circuit. Without `angles` they start at 0, which costs nothing."""
-        slopes = 2 * self.current.couplings[tuple(excitations.T)]
+        gradients = 2 * self.current.couplings[tuple(excitations.T)]
         self.excitations = np.ascontiguousarray(np.concatenate([excitations, self.excitations]))
         self.angles = np.concatenate([np.zeros(len(excitations)) if angles is None else angles, self.angles])
         if angles is None or not len(angles):
-            self.current = self.current._replace(gradient=np.concatenate([slopes, self.current.gradient]))
+            self.current = self.current._replace(gradient=np.concatenate([gradients, self.current.gradient]))
         else:
             self.current = self.evaluate(self.angles)
 

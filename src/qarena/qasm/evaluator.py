@@ -228,7 +228,7 @@ class Evaluator:
             self.liberty(f"the function {name!r}")
         return Formula.of(values.FUNCTIONS[name], *map(self.number, arguments))
 
-    def span(self, first: Node | None, step: Node | None, last: Node | None) -> slice:
+    def bounds(self, first: Node | None, step: Node | None, last: Node | None) -> slice:
         """A range, both ends included."""
         start, stride, stop = (None if node is None else self.integer(node) for node in (first, step, last))
         if stride == 0:

@@ -51,7 +51,7 @@ class ExpressionParser(Tokens):
             bounds.append(None if left_out else self.expression())
         if len(bounds) == 1 and bounds[0] is not None:
             return bounds[0]
-        return self.node("span", at, bounds[0], bounds[1] if len(bounds) == 3 else None, bounds[-1])
+        return self.node("bounds", at, bounds[0], bounds[1] if len(bounds) == 3 else None, bounds[-1])
 
     def type(self) -> Type:
         if self.token == "complex":

@@ -161,7 +161,7 @@ class Interpreter(ClassicalBuilder):
                 self.warn(message)
                 if earlier.source is None:
                     return
-            elif _outline(earlier) == _outline(gate):
+            elif _as_written(earlier) == _as_written(gate):
                 self.liberty(f"a repeated definition of gate {name!r}")
             else:
                 raise QasmError(f"gate {name!r} is already defined in {earlier.source or 'the program'}")
@@ -250,7 +250,7 @@ def _constant_expression(text: str) -> float:
     return as_angle(value)
 
 
-def _outline(gate: QasmGate) -> object:
+def _as_written(gate: QasmGate) -> object:
     """Equal for two definitions that are written alike."""
     body = gate.body and [repr(op) for op in gate.body]
     return gate.params, gate.num_qubits, body

@@ -244,7 +244,7 @@ class Parser(ExpressionParser):
         self.expect("in")
         if self.accept("["):
             values = self.selection()
-            if values.kind != "span":
+            if values.kind != "bounds":
                 raise self.expected("':', as in [first:last]; a list of values is written {1, 2}")
             self.expect("]")
         else:

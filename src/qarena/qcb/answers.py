@@ -49,18 +49,18 @@ def read(text: str) -> Answer:
     return Answer(qasm[-1] if qasm else None, "".join([*helpers, main[-1]]) if main else None)
 
 
-def check_python(code: str | None) -> None:
-    """Raise `Failure` unless `code` compiles. Nothing is run."""
+def python_fault(code: str | None) -> Failure | None:
+    """Why `code` does not compile, if it does not. Nothing is run."""
     if code is None:
-        raise Failure(
-            "no_python", f"no Python found; add a ```python block that defines {ENTRY}(circuit, aer_sim)"
-        )
+        advice = f"add a ```python block that defines {ENTRY}(circuit, aer_sim)"
+        return Failure("no_python", f"no Python found; {advice}")
     try:
         compile(_tree(code), "<answer>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise Failure("python_syntax", f"Python line {error.lineno}: {error.msg}") from None
+        return Failure("python_syntax", f"Python line {error.lineno}: {error.msg}")
     except (ValueError, RecursionError, MemoryError) as error:
-        raise Failure("python_syntax", f"the Python cannot be read: {error}") from None
+        return Failure("python_syntax", f"the Python cannot be read: {error}")
+    return None
 
 
 def _tree(code: str) -> ast.Module:

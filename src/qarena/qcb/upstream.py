@@ -166,13 +166,8 @@ class _Reader:
         values: list[Any] = []
         for label in layout.LABELS.get(key.algorithm, ()):
             is_real = label in ("theta", "overlap")
-            form = (
-                r"-?\d+\.?\d*(e-?\d+)?"
-                if is_real
-                else "constant|balanced"
-                if label == "Balanced"
-                else f"[012]{{{key.n}}}"
-            )
+            words = "constant|balanced" if label == "Balanced" else f"[012]{{{key.n}}}"
+            form = r"-?\d+\.?\d*(e-?\d+)?" if is_real else words
             if not re.fullmatch(form, fields.get(label, "")):
                 raise InputError(f"{path}: has no valid line `{label}: ...`")
             values.append(float(fields[label]) if is_real else fields[label])

@@ -102,7 +102,7 @@ class Verifier:
             return _Outcome(Verdict(0.0, _as_failure(too_long)), 0, None, None, None)
         answer = answers.read(text)
         includes = {item.include_name: item.include}
-        python_fault = _python_fault(answer.python) if isinstance(item.check, Design) else None
+        python_fault = answers.python_fault(answer.python) if isinstance(item.check, Design) else None
         python_syntax = int(python_fault is None) if isinstance(item.check, Design) else None
         program = gates = cx = None
         try:
@@ -123,10 +123,9 @@ class Verifier:
                 raise Failure("wrong_circuit", f"the input {inputs[0]} has no value; make it a constant")
             else:
                 verdict = item.check.verdict(program.num_qubits, ops, budget)
-            gates = sum(
-                1 if op.gate is None else max(1, abs(int(op.power))) for op in ops if op.name not in NOT_GATES
-            )
-            cx = count_on(2, [op for op in ops if op.name not in NOT_GATES])
+            applied = [op for op in ops if op.name not in NOT_GATES]
+            gates = sum(1 if op.gate is None else max(1, abs(int(op.power))) for op in applied)
+            cx = count_on(2, applied)
         except (Failure, TooCostly, QasmError) as error:
             verdict = Verdict(0.0, _as_failure(error))
         invalid = verdict.failure is not None and verdict.failure.kind in _INVALID_QASM
@@ -164,14 +163,6 @@ def _used_inputs(program: Program) -> tuple[str, ...]:
     angles = [angle for op in program.ops for angle in op.params if isinstance(angle, Symbolic)]
     used = set().union(*(angle.symbols() for angle in angles))
     return tuple(name for name in program.inputs if name in used)
-
-
-def _python_fault(code: str | None) -> Failure | None:
-    try:
-        answers.check_python(code)
-    except Failure as failure:
-        return failure
-    return None
 
 
 def _as_failure(error: Exception) -> Failure:

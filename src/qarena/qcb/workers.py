@@ -48,20 +48,20 @@ class Workers:
         for worker in self._all:
             worker.stop()
 
-    def call(
-        self, work: Work, argument: Any, *, prepare: Work | None = None, seconds: float | None = None
-    ) -> Any:
-        """`work(argument, verifier)`, or None if it takes over `seconds`. `prepare` runs first, untimed."""
-        worker = self._idle.get()
-        try:
-            return worker.call(work, argument, prepare, seconds)
-        finally:
-            self._idle.put(worker)
+    def map(
+        self, work: Work, arguments: Iterable[Any], prepare: Work | None = None, seconds: float | None = None
+    ) -> Iterator[Any]:
+        """Each `work(argument, verifier)`, or None after `seconds`. `prepare` runs first, untimed."""
 
-    def map(self, work: Work, arguments: Iterable[Any], **options: Any) -> Iterator[Any]:
-        """`call` for each argument, in their order."""
+        def call(argument: Any) -> Any:
+            worker = self._idle.get()
+            try:
+                return worker.call(work, argument, prepare, seconds)
+            finally:
+                self._idle.put(worker)
+
         with ThreadPoolExecutor(len(self._all)) as threads:
-            yield from threads.map(lambda argument: self.call(work, argument, **options), arguments)
+            yield from threads.map(call, arguments)
 
 
 def verified(work: Work, arguments: Iterable[Any], verifier: Verifier, jobs: int) -> Iterator[Any]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from qarena.analysis.chemistry.structures import draw_structure
 from qarena.analysis.chemistry.tables import read_labelled
-from qarena.analysis.plotting import panels, save
+from qarena.analysis.plotting import panels, save, with_legend
 from qarena.storage.parquet import read_table
 
 _CONTROL_COLOURS = {"random": "0.65", "compress": "black", "bfgs": "black"}
@@ -62,13 +62,7 @@ def write_figures(root: Path) -> None:
         runs = [_episodes(root / "chemistry" / name, seed) for seed in scores["seed"].unique()]
         episodes = pd.concat(runs, ignore_index=True)
         figure = _FIGURES[scores["environment"].iloc[0]](_Results(scores, quartiles, paths, curve, episodes))
-        entries = {
-            label: handle
-            for axes in figure.axes
-            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
-        save(figure, root / "figures" / f"chemistry_{name}.png")
+        save(with_legend(figure, 4), root / "figures" / f"chemistry_{name}.png")
 
 
 def _episodes(folder: Path, seed: int) -> pd.DataFrame:

@@ -20,7 +20,7 @@ UNSCORED = ["truncated", "prompt_too_long", "request_failed", "empty_reply", "mi
 
 
 def pass_at_k(samples: int, passes: int, k: int) -> float:
-    """The chance that k of the samples hold a pass: the unbiased estimator of Chen et al. (2021).
+    """The probability that k of the samples hold a pass: the unbiased estimator of Chen et al. (2021).
 
     >>> pass_at_k(4, 1, 2)
     0.5

@@ -1,4 +1,4 @@
-"""One agent against another: the controls, the chance of a win, and the winners."""
+"""One agent against another: the controls, the probability of a win, and the winners."""
 
 import itertools
 import math

@@ -66,7 +66,7 @@ def sizes(runs: pd.DataFrame) -> Figure:
         missed = (~group["success"] & (group["noise"] == "none")).groupby(group["agent"], sort=False).sum()
         names = [f"{agent} ({count} missed)" if count else agent for agent, count in missed.items()]
         axes.set_xticks(range(len(names)), names, rotation=60, ha="right", rotation_mode="anchor")
-    return _with_legend(figure)
+    return plotting.with_legend(figure)
 
 
 def ranking(ranks: pd.DataFrame, styles: dict[str, dict]) -> Figure:
@@ -82,8 +82,8 @@ def ranking(ranks: pd.DataFrame, styles: dict[str, dict]) -> Figure:
     return figure
 
 
-def pairwise(chances: pd.DataFrame) -> Figure:
-    figure, panels = _panels(chances, height=3.5)
+def pairwise(pairs: pd.DataFrame) -> Figure:
+    figure, panels = _panels(pairs, height=3.5)
     for axes, group in panels:
         names = group["agent"].unique()
         grid = group.pivot(index="agent", columns="opponent", values="chance_to_beat").loc[names, names]
@@ -91,9 +91,9 @@ def pairwise(chances: pd.DataFrame) -> Figure:
         axes.set_xticks(range(len(names)), names, rotation=60, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(names)), names)
         axes.grid(False)
-    if len(chances):
+    if len(pairs):
         figure.colorbar(
-            image, ax=figure.axes, label="chance that the row beats the column", shrink=0.6, aspect=35
+            image, ax=figure.axes, label="probability that the row beats the column", shrink=0.6, aspect=35
         )
     return figure
 
@@ -135,7 +135,7 @@ def pareto(
         axes.set(xlabel=objective_of(group).unit, ylabel="error", yscale="log")
         axes.set_xticks([tick for tick in (1, 2, 5, 10, 20, 50, 200, 1000, 5000) if _within(axes, tick)])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-    return _with_legend(figure)
+    return plotting.with_legend(figure)
 
 
 def drawing(qasm: str) -> Figure:
@@ -158,16 +158,3 @@ def _panels(
     for axes, (condition, _) in zip(panels, groups, strict=True):
         axes.set_title(title_of(*condition))
     return plotting.or_nothing(figure), zip(panels, (group for _, group in groups), strict=True)
-
-
-def _with_legend(figure: Figure) -> Figure:
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    if entries:
-        figure.legend(
-            entries.values(), entries, loc="outside lower center", ncols=int(figure.get_figwidth() / 1.3)
-        )
-    return figure

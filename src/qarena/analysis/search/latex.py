@@ -34,12 +34,6 @@ def _only(*columns: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
     return lambda table: table.filter(columns)
 
 
-def _ranking(table: pd.DataFrame) -> pd.DataFrame:
-    return _of("score_at_threshold" if table["score_at_threshold"].notna().all() else "score", "{:.2f}")(
-        table
-    )
-
-
 def _against_random(table: pd.DataFrame) -> pd.DataFrame:
     rows = table[
         table["control"] == ("random" if "random" in set(table["control"]) else table["control"].iloc[0])
@@ -59,7 +53,7 @@ def _aggregate(table: pd.DataFrame) -> pd.DataFrame:
 
 _VIEWS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "aggregate": _aggregate,
-    "ranking": _ranking,
+    "ranking": _of("score_at_threshold", "{:.2f}"),
     "controls": _against_random,
     "success": _of("gates", "{:.1f}"),
     "learning": _of("policy", "{:.2f}"),

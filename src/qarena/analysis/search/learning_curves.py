@@ -1,4 +1,4 @@
-"""One run's episodes and improvements, thinned to a few points, and what its final policy built."""
+"""One run's episodes and improvements, reduced to a few points, and what its final policy built."""
 
 from pathlib import Path
 from typing import Any

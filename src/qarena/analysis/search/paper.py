@@ -1,5 +1,7 @@
 """The tables of BenchRL-QAS, beside the same from this experiment."""
 
+from typing import Any
+
 import pandas as pd
 
 from qarena.analysis.search import quoted
@@ -20,26 +22,20 @@ def paper_winners(winners: pd.DataFrame) -> pd.DataFrame:
 
 def paper_noise(noise: pd.DataFrame) -> pd.DataFrame:
     """Its Table 4: each learner's best seed under its noise."""
-    theirs = pd.DataFrame(
-        (
-            (task, agent, *figures)
-            for agent, by_task in quoted.TABLE_4.items()
-            for task, figures in zip(quoted.TABLE_4_TASKS, by_task, strict=True)
-        ),
-        columns=["task", "agent", "quoted_error", "quoted_gates", "quoted_depth"],
-    )
+    theirs = _by_row(quoted.TABLE_4, quoted.TABLE_4_TASKS, ["error", "gates", "depth"])
     ours = noise[noise["noise"] == "paper"].rename(columns=lambda name: name.removeprefix("best_"))
     return ours[["task", "agent", "error", "noiseless_error", "gates", "depth"]].merge(theirs)
 
 
 def paper_runtime(runtime: pd.DataFrame) -> pd.DataFrame:
     """Its Table 5: the seconds of an episode, there with an A100 and here on the CPU."""
-    theirs = pd.DataFrame(
-        (
-            (task, agent, seconds)
-            for agent, by_task in quoted.TABLE_5.items()
-            for task, seconds in zip(quoted.TABLE_5_TASKS, by_task, strict=True)
-        ),
-        columns=["task", "agent", "quoted_seconds_per_episode"],
-    )
+    theirs = _by_row(quoted.TABLE_5, quoted.TABLE_5_TASKS, ["seconds_per_episode"])
     return runtime.loc[runtime["noise"] == "none", ["task", "agent", "cpu_seconds_per_episode"]].merge(theirs)
+
+
+def _by_row(table: dict[str, Any], tasks: tuple[str, ...], figures: list[str]) -> pd.DataFrame:
+    cells = {
+        (task, agent): cell for agent, row in table.items() for task, cell in zip(tasks, row, strict=True)
+    }
+    index = pd.MultiIndex.from_tuples(cells, names=["task", "agent"])
+    return pd.DataFrame(cells.values(), index, figures).add_prefix("quoted_").reset_index()

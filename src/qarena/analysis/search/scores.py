@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
+from qarena.circuits.objectives import OBJECTIVES, Objective
 
 METRICS = ("error", "gates", "depth", "seconds_per_episode")
 """E, G, D and T under the default objective."""
@@ -17,7 +17,7 @@ _TIED_SCORES = 1e-6
 
 def objective_of(runs: pd.DataFrame) -> Objective:
     """That of one task's runs."""
-    return OBJECTIVES[runs["objective"].iloc[0] if "objective" in runs else DEFAULT_OBJECTIVE]
+    return OBJECTIVES[runs["objective"].iloc[0]]
 
 
 def metric_names(objective: Objective) -> tuple[str, ...]:

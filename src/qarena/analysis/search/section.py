@@ -29,7 +29,7 @@ def _runs(root: Path) -> Iterator[Block]:
         "Each agent builds circuits within the same budget of optimised circuits (steps). A run's circuit is "
         "its shortest under the task's threshold, or its most accurate if none is. The controls do not "
         "learn: random picks legal gates uniformly, anneal edits whole gate lists, grow follows gradients, "
-        "and greedy takes the growth move that promises most for its cost."
+        "and greedy takes the growth move with the most estimated gain for its cost."
     )
     if len(missing):
         yield Paragraph(
@@ -102,8 +102,8 @@ def _ranking(root: Path) -> Iterator[Block]:
         yield Table(
             variants, "Variants of one agent, with the settings in which they differ: means over seeds."
         )
-    chances = "The chance that one agent's run has a better score at threshold than another's."
-    yield Details("Each agent against each other", [_figure(root, "pairwise", chances)])
+    caption = "The probability that one agent's run has a better score at threshold than another's."
+    yield Details("Each agent against each other", [_figure(root, "pairwise", caption)])
 
 
 def _task_rankings(root: Path) -> Iterator[Block]:

@@ -18,21 +18,21 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 def compare_all(values: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """A row for each ordered pair of agents. A false verdict among them has at most the chance `ALPHA`."""
+    """A row for each ordered pair of agents. The family-wise error rate is at most `ALPHA`."""
     names = list(itertools.combinations(values, 2))
     pairs = [(values[agent], values[opponent]) for agent, opponent in names]
     raw = p_values(pairs)
     rows = []
     for (agent, opponent), (ours, theirs), p, corrected in zip(names, pairs, raw, holm(raw), strict=True):
-        chance, difference = probability_of_win(ours, theirs), ours.mean() - theirs.mean()
+        win, difference = probability_of_win(ours, theirs), ours.mean() - theirs.mean()
         if corrected <= ALPHA:
-            verdicts = ("better", "worse") if chance > 0.5 else ("worse", "better")
+            verdicts = ("better", "worse") if win > 0.5 else ("worse", "better")
         elif can_separate(len(ours), len(theirs), len(pairs)):
             verdicts = ("not separated",) * 2
         else:
             verdicts = ("too few seeds",) * 2
-        rows.append((agent, opponent, verdicts[0], chance, difference, p, corrected))
-        rows.append((opponent, agent, verdicts[1], 1 - chance, -difference, p, corrected))
+        rows.append((agent, opponent, verdicts[0], win, difference, p, corrected))
+        rows.append((opponent, agent, verdicts[1], 1 - win, -difference, p, corrected))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -74,7 +74,7 @@ def holm(p: np.ndarray) -> np.ndarray:
 
 
 def probability_of_win(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """The chance that one of our runs beats one of theirs, as a mean over tasks. A tie counts half."""
+    """The probability that one of our runs beats one of theirs, over all tasks. A tie counts half."""
     return float(np.mean(np.sign(ours.round(9)[:, None] - theirs.round(9)) + 1) / 2)
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from qarena.analysis.search.quoted import RECORDS
 from qarena.analysis.search.ranking import KEY, per_condition
-from qarena.analysis.search.scores import objective_of
-from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Size
+from qarena.analysis.search.scores import ERROR_FLOOR, objective_of
+from qarena.circuits.objectives import OBJECTIVES, Size
 
 _SIZE = ["error", "noiseless_error", "gates", "cx", "depth"]
 _ACCURACIES = ["train_accuracy", "test_accuracy"]
@@ -17,11 +17,11 @@ _ACCURACIES = ["train_accuracy", "test_accuracy"]
 def best_first(circuits: pd.DataFrame) -> pd.DataFrame:
     """As a run picks its circuit: successes by their objective and then by error, then the rest by error."""
     failed = ~circuits["success"].astype(bool)
-    names = circuits["objective"] if "objective" in circuits else [DEFAULT_OBJECTIVE] * len(circuits)
+    names, errors = circuits["objective"], circuits["error"]
     sizes = circuits.reindex(columns=Size._fields).itertuples(index=False)
     keys = [
         (missed, error * missed, OBJECTIVES[name].key(size), error)
-        for missed, error, name, size in zip(failed, circuits["error"], names, sizes, strict=True)
+        for missed, error, name, size in zip(failed, errors, names, sizes, strict=True)
     ]
     return circuits.iloc[sorted(range(len(keys)), key=keys.__getitem__)]
 
@@ -66,30 +66,21 @@ def noise_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 def runtime_table(runs: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 5, in CPU seconds, which other work on the machine disturbs less than the clock."""
-    cpu = runs.get("cpu_seconds", np.nan)
-    runs = runs.assign(cpu_seconds=cpu, cpu_seconds_per_episode=cpu / runs["episodes"].clip(lower=1))
+    runs = runs.assign(cpu_seconds_per_episode=runs["cpu_seconds"] / runs["episodes"].clip(lower=1))
     groups = runs.groupby(KEY, sort=False)
-    return pd.DataFrame(
-        {
-            "cpu_seconds": groups["cpu_seconds"].mean(),
-            "cpu_seconds_per_episode": groups["cpu_seconds_per_episode"].mean(),
-            "seconds_per_episode": groups["seconds_per_episode"].mean(),
-            "steps_per_second": groups["steps"].sum() / groups["seconds"].sum(),
-            "device": groups["device"].agg(lambda devices: ", ".join(sorted(set(devices)))),
-        }
+    means = groups[["cpu_seconds", "cpu_seconds_per_episode", "seconds_per_episode"]].mean()
+    return means.assign(
+        steps_per_second=groups["steps"].sum() / groups["seconds"].sum(),
+        device=groups["device"].agg(lambda devices: ", ".join(sorted(set(devices)))),
     ).reset_index()
 
 
 def every_circuit(runs: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     """The agents' circuits and the baselines', each under its `method`. A skipped baseline has none."""
-    if len(baselines):
-        baselines = baselines.dropna(subset="gates").astype(
-            dict.fromkeys(Size._fields, int) | {"success": bool}
-        )
-    return pd.concat(
-        [runs.rename(columns={"agent": "method"}), *([baselines] if len(baselines) else [])],
-        ignore_index=True,
-    )
+    frames = [runs.rename(columns={"agent": "method"})]
+    if len(baselines) and len(made := baselines.dropna(subset="gates")):
+        frames.append(made.astype(dict.fromkeys(Size._fields, int) | {"success": bool}))
+    return pd.concat(frames, ignore_index=True)
 
 
 def classifier_table(circuits: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +98,7 @@ def pareto_table(circuits: pd.DataFrame) -> pd.DataFrame:
     """The unpruned circuits than which none is both shorter by the objective and more accurate."""
 
     def front(group: pd.DataFrame, noise: str) -> pd.DataFrame:
-        floored = group.assign(level=group["error"].clip(lower=1e-8).round(9)).sort_values(
+        floored = group.assign(level=group["error"].clip(lower=ERROR_FLOOR).round(9)).sort_values(
             [objective_of(group).measure, "level"], kind="stable"
         )
         improves = floored["level"] < floored["level"].cummin().shift(fill_value=np.inf)

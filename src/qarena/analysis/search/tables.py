@@ -13,7 +13,7 @@ from qarena.analysis.search.learning import learning_table
 from qarena.analysis.search.published import Collected, published_rows, read_study
 from qarena.analysis.search.quality import RUN, qualities
 from qarena.analysis.search.quoted import quoted_table
-from qarena.analysis.search.ranking import ranking_table, weights_table
+from qarena.analysis.search.ranking import KEY, ranking_table, weights_table
 from qarena.analysis.search.transfer import transfer_table, unseen_table
 from qarena.circuits.objectives import Size
 from qarena.config.ranking import RankingSettings
@@ -114,14 +114,9 @@ def write_answers(root: Path, resamples: int) -> None:
 
 def runs_to_prune(root: Path, reference: str | None) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Each agent's best run if it was made here, and the pruned circuits of those that are published."""
-    best = best_of_each_agent(root)
+    best = summaries.best_first(table(root, "runs")).drop_duplicates(KEY).sort_index()
     keys = best.loc[best["published"], RUN].to_numpy()
     return best[~best["published"]], published_rows(reference, "pruned", keys) if reference else None
-
-
-def best_of_each_agent(root: Path) -> pd.DataFrame:
-    """Each agent's best run on each task and noise."""
-    return summaries.best_first(table(root, "runs")).drop_duplicates(["task", "noise", "agent"]).sort_index()
 
 
 def table(root: Path, name: str) -> pd.DataFrame:

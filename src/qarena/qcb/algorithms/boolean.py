@@ -1,9 +1,14 @@
-"""Boolean functions of `logic.Bit`s or of arrays, for the actions that oracles are checked against."""
+"""Bit masks, and Boolean functions of `logic.Bit`s or arrays for the actions that oracles must have."""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import and_, xor
 from typing import Any
+
+
+def ones(mask: int) -> list[int]:
+    """The places of the bits that are set."""
+    return [place for place in range(mask.bit_length()) if mask >> place & 1]
 
 
 def all_of(bits: Iterable[Any]) -> Any:

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from qarena.qcb.algorithms.writing import BIT_ORDER, controlled, on, program
+from qarena.qcb.algorithms.writing import BIT_ORDER, controlled, on, program, qasm_request
 from qarena.qcb.checks.state import State
 from qarena.qcb.item import Item, Key, Recipe
 
@@ -43,8 +43,8 @@ def encoding(key: Key) -> Item:
         )
         lines = _real_state(vector, n)
     prompt = (
-        f"On {n} qubits that start as zeros, encode {task}. {BIT_ORDER}\n\nAnswer with one fenced `qasm` "
-        'block: a whole OpenQASM 3 program that includes "stdgates.inc" and has no other qubits.\n'
+        f"On {n} qubits that start as zeros, encode {task}. {BIT_ORDER}\n\n"
+        f"{qasm_request()} and has no other qubits.\n"
     )
     return Item(key, prompt, program(n, lines), State((vector / np.linalg.norm(vector)).astype(complex)))
 

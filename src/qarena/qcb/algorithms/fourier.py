@@ -1,11 +1,12 @@
 """Design: the Fourier transform, phase estimation and Shor's algorithm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from qarena.qasm.ops import Op
+from qarena.qcb.algorithms.boolean import ones
 from qarena.qcb.algorithms.writing import (
     CASES,
     bit_strings,
@@ -106,18 +107,27 @@ def order(a: int, modulus: int) -> int:
     return next(power for power in range(1, modulus) if pow(a, power, modulus) == 1)
 
 
+def transpositions(factor: int, modulus: int) -> Iterator[tuple[int, list[int], int]]:
+    """Multiplication by `factor`, as exchanges of each cycle's first value with its others in turn.
+
+    Each is a bit in which the two values differ, the other such bits, and the value that has 0 in the first.
+    """
+    seen = set()
+    for first in range(modulus):
+        value = first
+        while first not in seen and (value := value * factor % modulus) != first:
+            seen.add(value)
+            pivot, *others = ones(first ^ value)
+            yield pivot, others, value if first >> pivot & 1 else first
+
+
 def _multiplication(factor: int, modulus: int, m: int) -> list[str]:
-    """Times `factor` on qubits 0 to m - 1 if qubit m is 1, as exchanges of two basis states at a time."""
-    lines, seen = [], set()
-    for start in range(modulus):
-        other = start
-        while start not in seen and (other := other * factor % modulus) != start:
-            seen.add(other)
-            pivot, *rest = where(f"{start ^ other:b}")
-            low = other if start >> pivot & 1 else start
-            align = [on("cx", pivot, qubit) for qubit in rest]
-            controls = {qubit: low >> qubit & 1 for qubit in range(m) if qubit != pivot} | {m: 1}
-            lines += [*align, controlled("x", controls, pivot), *align]
+    """Times `factor` on qubits 0 to m - 1 if qubit m is 1."""
+    lines = []
+    for pivot, others, low in transpositions(factor, modulus):
+        align = [on("cx", pivot, qubit) for qubit in others]
+        controls = {qubit: low >> qubit & 1 for qubit in range(m) if qubit != pivot} | {m: 1}
+        lines += [*align, controlled("x", controls, pivot), *align]
     return lines
 
 
@@ -193,14 +203,14 @@ def _has_peaks(submission: Submission, exponent: Sequence[int], period: int) -> 
     wires, width = submission.readout(), len(exponent)
     if len(wires) != width:
         wires = [submission.circuit.wires[qubit] for qubit in exponent]
-    chances = submission.outcomes(wires).probabilities(submission.rng)
-    values = np.array(list(chances))
+    probabilities = submission.outcomes(wires).probabilities(submission.rng)
+    values = np.array(list(probabilities))
     mirrored = sum((values >> bit & 1) << (width - 1 - bit) for bit in range(width))
     for reading in (values, mirrored):
         position = reading / 2**width * period
         near = np.abs(position - np.rint(position)) * 2**width / period <= 2
         peaks = np.rint(position[near]).astype(int) % period
-        weights = np.bincount(peaks, np.array(list(chances.values()))[near], period)
+        weights = np.bincount(peaks, np.array(list(probabilities.values()))[near], period)
         if np.sqrt(weights / period).sum() ** 2 >= PEAK_OVERLAP:
             return True
     return False

@@ -7,7 +7,16 @@ from typing import Any
 
 from qarena.qcb.algorithms import queries, simon
 from qarena.qcb.algorithms.boolean import all_of, parity, spells
-from qarena.qcb.algorithms.writing import BIT_ORDER, bit_strings, gate, multi_controlled, on, program, where
+from qarena.qcb.algorithms.writing import (
+    BIT_ORDER,
+    bit_strings,
+    gate,
+    multi_controlled,
+    on,
+    program,
+    qasm_request,
+    where,
+)
 from qarena.qcb.checks.unitary import Action, Unitary
 from qarena.qcb.item import Item, Key, Recipe
 
@@ -18,14 +27,12 @@ def _item(
     key: Key, problem: str, lines: Sequence[str], check: Unitary, include: str = "", ancillas: int = 0
 ) -> Item:
     width = check.width + ancillas
-    files = '"stdgates.inc" and "customgates.inc"' if include else '"stdgates.inc"'
-    prompt = (
-        f"{problem} {BIT_ORDER}\n\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 program that "
-        f"includes {files}, defines this as a gate `Oracle`, declares the qubits and applies the "
-        "gate once. It must be exact up to a global phase, with no measurement. Any further qubits, from "
-        f"index {check.width}, start as 0 and must end as 0.\n"
-    )
     file = "customgates.inc" if include else ""
+    prompt = (
+        f"{problem} {BIT_ORDER}\n\n{qasm_request(file)}, defines this as a gate `Oracle`, declares the "
+        "qubits and applies the gate once. It must be exact up to a global phase, with no measurement. Any "
+        f"further qubits, from index {check.width}, start as 0 and must end as 0.\n"
+    )
     qasm = program(width, [on("Oracle", *range(width))], include=file, top=gate("Oracle", width, lines))
     return Item(key, prompt, qasm, check, given=include)
 

@@ -105,8 +105,8 @@ def _is_superdense(submission: Submission, _: Sequence[Trial]) -> None:
 
     def outcome(changed: Sequence[Op]) -> str | None:
         other = submission.with_ops(changed)
-        chances = other.outcomes(other.readout()).probabilities(submission.rng)
-        return next((f"{value:02b}" for value, chance in chances.items() if chance >= PASS_FIDELITY), None)
+        probabilities = other.outcomes(other.readout()).probabilities(submission.rng)
+        return next((f"{value:02b}" for value, p in probabilities.items() if p >= PASS_FIDELITY), None)
 
     if submission.num_qubits != 2 or outcome(ops) not in (message, message[::-1]):
         raise Failure("wrong_circuit", f"the circuit must have two qubits, whose measurement gives {message}")

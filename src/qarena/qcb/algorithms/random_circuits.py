@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from qarena.errors import InputError
-from qarena.qcb.algorithms.writing import BIT_ORDER, on, program
+from qarena.qcb.algorithms.writing import BIT_ORDER, on, program, qasm_request
 from qarena.qcb.checks.state import State
 from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.simulate import dense
@@ -49,9 +49,7 @@ def random_circuit(key: Key) -> Item:
     prompt = (
         f"Starting from all zeros on {n} qubits, prepare the state below, up to a global phase. Use no "
         f"other qubits, and only the gates {', '.join(gates)}. {BIT_ORDER} Amplitudes that are not listed "
-        "are 0.\n\n"
-        + "".join((_labels(n)[present] + texts[which]).tolist())
-        + '\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 program that includes "stdgates.inc".\n'
+        "are 0.\n\n" + "".join((_labels(n)[present] + texts[which]).tolist()) + f"\n{qasm_request()}.\n"
     )
     return Item(key, prompt, program(n, lines), State(state, gates))
 

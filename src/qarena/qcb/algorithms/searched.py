@@ -1,26 +1,21 @@
 """The tier `search`: circuit search's own problems, with `grow`'s circuit as the reference."""
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
 from qarena.qcb.algorithms.searched_data import GROUND_STATES, STATES, Searched
-from qarena.qcb.algorithms.writing import BIT_ORDER, program
-from qarena.qcb.checks.energy import ROTATIONS, Energy
+from qarena.qcb.algorithms.writing import BIT_ORDER, program, qasm_request
+from qarena.qcb.checks.energy import ROTATIONS, Energy, pauli_matrix
 from qarena.qcb.checks.rules import Constrained, Rules
 from qarena.qcb.item import Item, Key, Recipe
 
 MAX_GATES = 1000
 
-_PAULIS = {"I": np.eye(2), "X": np.eye(2)[::-1], "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
-
 
 def ground_state(key: Key) -> Item:
     searched = GROUND_STATES[key.variant]
-    terms = _terms(searched)
-    matrix = sum(weight * reduce(np.kron, [_PAULIS[letter] for letter in label]) for label, weight in terms)
-    goal = Energy(np.asarray(matrix, dtype=complex), searched.threshold)
+    goal = Energy(pauli_matrix(_terms(searched)).toarray(), searched.threshold)
     problem = (
         f"prepare a state whose energy is within {searched.threshold:g} of {goal.minimum:.6f}, the lowest "
         "eigenvalue of the sum below. The rightmost letter of a term acts on qubit 0. The angle of each "
@@ -51,8 +46,7 @@ def _item(key: Key, searched: Searched, problem: str, goal: Energy, gates: tuple
     listing = "".join(f"{label} {value:+.6f}\n" for label, value in _terms(searched))
     prompt = (
         f"Starting from all zeros on {key.n} qubits, {problem}\n\n{listing}\nRules:\n{rules.describe()}"
-        "- Use as few CX gates as you can: their number is your score.\n\n"
-        'Answer with one fenced `qasm` block: a whole OpenQASM 3 program that includes "stdgates.inc".\n'
+        f"- Use as few CX gates as you can: their number is your score.\n\n{qasm_request()}.\n"
     )
     lines = [f"{line.strip()};" for line in " ".join(searched.circuit.split()).split(";")[:-1]]
     return Item(key, prompt, program(key.n, lines), Constrained(goal, rules))

@@ -27,7 +27,7 @@ from qarena.qcb.checks.submission import Case
 from qarena.qcb.item import Item, Key, Recipe
 
 SPARE_SHOTS = 25
-"""Each shot beyond the unknowns at least halves the chance of too few equations."""
+"""Each shot beyond the unknowns at least halves the probability of too few equations."""
 
 _SOLVE = '''
         from qiskit import transpile

@@ -141,8 +141,8 @@ def swap_test(key: Key) -> Item:
         for qubit in range(n):
             shared += [on("cx", source, qubit) for source in [rng.choice(core)] if source != qubit]
             shared += [on("x", qubit)] * rng.randrange(2)
-        turn = on(f"ry({2 * math.acos(overlap**0.5)!r})", core[0])
-        cases.append(Case(gate("Psi", n, shared) + gate("Phi", n, [turn, *shared]), overlap))
+        rotation = on(f"ry({2 * math.acos(overlap**0.5)!r})", core[0])
+        cases.append(Case(gate("Psi", n, shared) + gate("Phi", n, [rotation, *shared]), overlap))
     swaps = [on("cswap", 2 * n, qubit, n + qubit) for qubit in range(n)]
     lines = [on("Psi", *range(n)), on("Phi", *range(n, 2 * n)), on("h", 2 * n), *swaps, on("h", 2 * n)]
     return design_item(

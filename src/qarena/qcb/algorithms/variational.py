@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 from functools import partial
 from random import Random
-from typing import Any
 
 import numpy as np
 
@@ -13,21 +12,22 @@ from qarena.qcb.algorithms import optimisers
 from qarena.qcb.algorithms.writing import design_item, each, gate, measured, on, program, where
 from qarena.qcb.checks import returns
 from qarena.qcb.checks.design import Design, Trial
+from qarena.qcb.checks.energy import Terms, pauli_matrix
 from qarena.qcb.checks.probes import other_outcomes
 from qarena.qcb.checks.qaoa import Edges, cut, require_qaoa, trained_cut
 from qarena.qcb.checks.state import preparation
 from qarena.qcb.checks.submission import Case, Submission
+from qarena.qcb.checks.unitary import require_width
 from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.scores import Failure
 from qarena.qcb.simulate import dense
-from qarena.qcb.simulate.steps import lower
 
 ENERGY_TOLERANCE = 1e-3
 """As a share of the ground energy."""
 UNTRAINED_DRAWS = 8
 DECODED_FIDELITY = 0.95
 
-Terms = Sequence[tuple[str, float]]
+_COUPLE = gate("Couple(alpha)", 2, [on("cx", 0, 1), on("rz(alpha)", 1), on("cx", 0, 1)])
 
 
 def _inputs(names: Sequence[str]) -> str:
@@ -46,22 +46,10 @@ def _hamiltonian(name: str, n: int) -> Terms:
     return [(label(pauli, a, b), round((b - a) ** -2, 6)) for a, b in pairs for pauli in "XYZ"]
 
 
-def _matrix(terms: Terms) -> Any:
-    from scipy.sparse import csr_array
-
-    columns = np.arange(1 << len(terms[0][0]))
-    total = 0
-    for label, weight in terms:
-        flips, signs = (sum(1 << q for p in paulis for q in where(label, p)) for paulis in ("XY", "YZ"))
-        values = weight * 1j ** label.count("Y") * (-1.0) ** np.bitwise_count(columns & signs)
-        total += csr_array((values, (columns ^ flips, columns)))
-    return total
-
-
 def energy_case(terms: Terms) -> Case:
     from scipy.sparse.linalg import eigsh
 
-    matrix = _matrix(terms)
+    matrix = pauli_matrix(terms)
     start = np.random.default_rng(0).normal(size=matrix.shape[0])
     energy = round(float(eigsh(matrix, k=1, which="SA", v0=start)[0][0]), 6)
     return Case(expected=energy, arguments={"hamiltonian": terms, "expected_energy": energy})
@@ -72,8 +60,7 @@ def vqe(key: Key) -> Item:
     bonds = [(q, q + 1) for first in (1, 0) for q in range(first, n - 1, 2)]
     names = (f"theta_{place}" for place in itertools.count())
     if key.variant == "ising":
-        top = gate("Couple(alpha)", 2, [on("cx", 0, 1), on("rz(alpha)", 1), on("cx", 0, 1)])
-        lines = each("h", range(n))
+        top, lines = _COUPLE, each("h", range(n))
         layer = [("Couple", bond) for bond in bonds] + [("rx", (qubit,)) for qubit in range(n)]
         depth = n // 2 + 1
     else:
@@ -116,13 +103,12 @@ def _reaches_ground(trial: Trial) -> bool:
     submission, ground = trial.submission, trial.expected
     terms = submission.case.arguments["hamiltonian"]
     n = len(terms[0][0])
-    if submission.num_qubits != n:
-        raise Failure("wrong_circuit", f"the circuit has {submission.num_qubits} qubits; declare exactly {n}")
-    matrix = _matrix(terms)
+    require_width(submission.num_qubits, n)
+    matrix = pauli_matrix(terms)
 
     def energy_at(angles: dict[str, float]) -> float:
         submission.bind(angles)
-        state = dense.evolve(lower(preparation(submission.ops), submission.budget), n, submission.budget)
+        state = dense.prepared(preparation(submission.ops), n, submission.budget)
         return np.vdot(state, matrix @ state).real
 
     energy = energy_at(returns.angles(trial))
@@ -175,7 +161,6 @@ def qaoa(key: Key) -> Item:
             f"rx(2 * beta_{layer})", range(n)
         )
     top = _inputs([f"{name}_{layer}" for name in ("beta", "gamma") for layer in range(layers)])
-    top += gate("Couple(alpha)", 2, [on("cx", 0, 1), on("rz(alpha)", 1), on("cx", 0, 1)])
     return design_item(
         key,
         problem=f"Find a maximum cut with QAOA of {layers} layer{'s' * (layers > 1)}. The graph has the "
@@ -186,7 +171,7 @@ def qaoa(key: Key) -> Item:
         "mean cut. Train the angles: at the best that you run, the circuit's expected cut must be at least "
         f"{trained_cut(edges)}.",
         returns=f"one best partition, as a str of {n} bits that gives each node's side",
-        qasm=program(n, [*lines, *measured(range(n))], bits=n, top=top),
+        qasm=program(n, [*lines, *measured(range(n))], bits=n, top=top + _COUPLE),
         python=optimisers.QAOA,
         check=Design(
             _is_maximum_cut,
@@ -219,8 +204,8 @@ def _is_trained_qaoa(layers: int, submission: Submission, trials: Sequence[Trial
     best, needed = 0.0, trained_cut(edges)
     for angles in reversed([angles for trial in trials for angles in trial.runs]):
         submission.bind(angles)
-        chances = submission.outcomes(submission.circuit.wires[:n]).probabilities(submission.rng)
-        best = max(best, cut(np.array(list(chances)), edges) @ np.array(list(chances.values())))
+        probabilities = submission.outcomes(submission.circuit.wires[:n]).probabilities(submission.rng)
+        best = max(best, cut(np.array(list(probabilities)), edges) @ np.array(list(probabilities.values())))
         if best >= needed:
             return
     advice = "train the angles, then run the circuit"
@@ -232,8 +217,8 @@ def _is_trained_qaoa(layers: int, submission: Submission, trials: Sequence[Trial
 def autoencoder(key: Key) -> Item:
     state = key.variant[1:]
     names = [f"theta_{place}" for place in range(10)]
-    turns = [on(f"ry({name})", place % 5) for place, name in enumerate(names)]
-    encoder = [*turns[:5], *(on("cx", qubit, qubit + 1) for qubit in range(4)), *turns[5:]]
+    rotations = [on(f"ry({name})", place % 5) for place, name in enumerate(names)]
+    encoder = [*rotations[:5], *(on("cx", qubit, qubit + 1) for qubit in range(4)), *rotations[5:]]
     lines = [on("OraclePrep", *range(5)), *encoder, on("OracleSwap", *range(8)), *measured([7])]
     # No encoder suits both, so angles that ignore the runs fail.
     states = state, f"{int(state, 2) ^ 0b11000:05b}"
@@ -277,7 +262,7 @@ def _decodes(trial: Trial) -> bool:
         raise Failure(
             "wrong_circuit", "start with OraclePrep on qubits 0 to 4, and keep the encoder to those"
         )
-    by_trash = dense.evolve(lower(gates, submission.budget), 5, submission.budget).reshape(4, 8)
+    by_trash = dense.prepared(gates, 5, submission.budget).reshape(4, 8)
     fidelity = np.sum(np.abs(by_trash @ by_trash[0].conj()) ** 2)
     if fidelity < DECODED_FIDELITY:
         raise Failure(

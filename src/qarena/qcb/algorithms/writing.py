@@ -69,6 +69,15 @@ def bit_strings(rng: Random, n: int, count: int = CASES) -> list[str]:
     return [f"{value:0{n}b}" for value in sample(rng, 1 << n, count)]
 
 
+def _files(include: str) -> str:
+    return '"stdgates.inc"' + (f' and "{include}"' if include else "")
+
+
+def qasm_request(include: str = "") -> str:
+    """How a prompt asks for QASM alone. The caller ends the sentence."""
+    return f"Answer with one fenced `qasm` block: a whole OpenQASM 3 program that includes {_files(include)}"
+
+
 def design_item(
     key: Key, *, problem: str, returns: str, qasm: str, python: str, check: Design, given: str = ""
 ) -> Item:
@@ -80,7 +89,7 @@ def design_item(
         problem += " The result must come from interference, and not from asking about basis states."
     elif check.probes:
         returns += ", worked out from the measured outcomes alone, with no fallback that finds it otherwise"
-    files = '"stdgates.inc" and "oracle.inc"' if given or check.hidden else '"stdgates.inc"'
+    files = _files("oracle.inc" if given or check.hidden else "")
     notes = (
         "`circuit` is your program as a QuantumCircuit of Qiskit 2, and `aer_sim` works like an AerSimulator."
     )

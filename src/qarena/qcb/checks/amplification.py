@@ -36,15 +36,15 @@ class Amplification:
         if num_qubits < self.bits:
             raise Failure("wrong_circuit", f"the circuit has {num_qubits} qubits; x alone has {self.bits}")
         parts = [op if op.calls("Oracle") else lower([op], budget) for op in preparation(ops)]
-        found = [self._chance(parts, marking, num_qubits, budget) for marking in self.markings]
-        share = float(np.mean([chance >= self.probability for chance in found]))
+        found = [self._success(parts, marking, num_qubits, budget) for marking in self.markings]
+        share = float(np.mean([each >= self.probability for each in found]))
         if share == 1:
             return Verdict(share, None)
         count = len(self.markings[int(np.argmin(found))].solutions)
         message = f"where the number of solutions is {count}, it finds one with probability {min(found):.4f}"
         return Verdict(share, Failure("wrong_circuit", f"{message}, below {self.probability}"))
 
-    def _chance(
+    def _success(
         self, parts: Sequence[Op | list[Step]], marking: Marking, width: int, budget: Budget
     ) -> float:
         marked = [*marking.solutions, *marking.decoys]

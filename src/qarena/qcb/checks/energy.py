@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,27 @@ from qarena.qcb.simulate.budget import Budget
 from qarena.qcb.simulate.steps import Step, lower
 
 ROTATIONS = ("rx", "ry", "rz")
+_GENERATORS = -1j * np.array([(0, 1, 1, 0), (0, -1j, 1j, 0), (1, 0, 0, -1)])
+"""-i times X, Y and Z, row by row."""
 MAX_EVALUATIONS = 300
 NUDGE = 0.01
 """The spread of the noise on the first angles, since a gradient is often exactly 0 where they all are."""
+
+Terms = Sequence[tuple[str, float]]
+"""Pauli strings, whose rightmost letter acts on qubit 0, with their weights."""
+
+
+def pauli_matrix(terms: Terms) -> Any:
+    """Their sum, as a sparse matrix."""
+    from scipy.sparse import csr_array
+
+    columns = np.arange(1 << len(terms[0][0]))
+    total = 0
+    for label, weight in terms:
+        x, z = (int(label.translate(str.maketrans("IXYZ", bits)), 2) for bits in ("0110", "0011"))
+        values = weight * 1j ** label.count("Y") * (-1.0) ** np.bitwise_count(columns & z)
+        total += csr_array((values, (columns ^ x, columns)))
+    return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +62,7 @@ class Energy:
     def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
         require_width(num_qubits, self.width)
         gates = preparation(ops)
-        state = dense.evolve(lower(gates, budget), num_qubits, budget)
+        state = dense.prepared(gates, num_qubits, budget)
         error = np.vdot(state, self.matrix @ state).real - self.minimum
         if error > self.threshold and any(op.name in ROTATIONS for op in gates):
             error = min(error, self._optimised(gates, budget) - self.minimum)
@@ -58,28 +77,22 @@ class Energy:
         from qarena.qcb.simulate import kernel
 
         steps: list[Step] = []
-        turns, angles = [], []
+        rotations, angles = [], []
         for op in gates:
             if op.name in ROTATIONS:
-                turns.append((len(steps), ROTATIONS.index(op.name)))
+                rotations.append((len(steps), ROTATIONS.index(op.name)))
                 angles.append(op.params[0] * op.power)
             steps += lower([op], budget)
         budget.spend(4 * MAX_EVALUATIONS * dense.cost(steps, self.width))
         matrices, wiring = dense.tables(steps)
-        places, axes = np.array(turns).T
+        places, axes = np.array(rotations).T
         start = np.array(angles) + np.random.default_rng(0).normal(0, NUDGE, len(angles))
         result = minimize(
             kernel.energy_and_gradient,
             start,
-            args=(places, _generators()[axes], matrices, wiring, self.matrix),
+            args=(places, _GENERATORS[axes], matrices, wiring, self.matrix),
             jac=True,
             method="L-BFGS-B",
             options={"maxfun": MAX_EVALUATIONS, "ftol": 1e-13, "gtol": 1e-8},
         )
         return float(result.fun)
-
-
-@cache
-def _generators() -> np.ndarray:
-    """-i times X, Y and Z, row by row."""
-    return -1j * np.array([(0, 1, 1, 0), (0, -1j, 1j, 0), (1, 0, 0, -1)])

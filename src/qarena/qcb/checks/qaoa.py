@@ -10,7 +10,6 @@ from qarena.qcb.checks.state import preparation
 from qarena.qcb.checks.submission import Angles, Submission
 from qarena.qcb.scores import PASS_FIDELITY, Failure
 from qarena.qcb.simulate import dense
-from qarena.qcb.simulate.steps import lower
 
 TRAINED_SHARE = 0.7
 """Of what the best angles of one layer gain over uniform sampling. Any depth can reach it."""
@@ -56,19 +55,19 @@ def require_qaoa(submission: Submission, n: int, edges: Edges, layers: int) -> N
         )
     cuts, at_rest = cut(np.arange(1 << n), edges), dict.fromkeys(names, 0.0)
 
-    def slope(name: str, angles: Angles) -> float:
+    def rate(name: str, angles: Angles) -> float:
         """Where all else but the first cost angle is 0, an input acts by its layer's operator alone."""
         state = _state(submission, angles, n)
         change = (_state(submission, {**angles, name: angles[name] + _NUDGE}, n) - state) / _NUDGE
-        generated = _flipped(state, n) if names.index(name) % 2 else cuts * state
+        generated = _sum_of_x(state, n) if names.index(name) % 2 else cuts * state
         return np.linalg.lstsq(np.column_stack([generated, state]), 1j * change)[0][0].real
 
-    first = slope(names[0], at_rest)
-    turned = at_rest | {names[0]: 0.7 / first if abs(first) > 1e-3 else 0.0}
-    slopes = np.array([slope(name, turned) for name in names])
+    first = rate(names[0], at_rest)
+    rotated = at_rest | {names[0]: 0.7 / first if abs(first) > 1e-3 else 0.0}
+    rates = np.array([rate(name, rotated) for name in names])
     angles = submission.rng.uniform(0.2, 1.2, len(names))
-    if np.abs(slopes).min() > 1e-3:
-        state = _state(submission, dict(zip(names, (angles / slopes).tolist(), strict=True)), n)
+    if np.abs(rates).min() > 1e-3:
+        state = _state(submission, dict(zip(names, (angles / rates).tolist(), strict=True)), n)
         if abs(np.vdot(_ideal(cuts, n, angles), state)) ** 2 >= PASS_FIDELITY:
             return
     advice = "after Hadamards, alternate ZZ rotations on all edges and X rotations on all nodes"
@@ -85,10 +84,10 @@ def _state(submission: Submission, angles: Angles, n: int) -> np.ndarray:
     gates = preparation(submission.ops)
     if any(qubit >= n for op in gates for qubit in op.qubits):
         raise Failure("wrong_circuit", f"put node i on qubit i, and use no qubit but those {n}")
-    return dense.evolve(lower(gates, submission.budget), n, submission.budget)
+    return dense.prepared(gates, n, submission.budget)
 
 
-def _flipped(state: np.ndarray, n: int) -> np.ndarray:
+def _sum_of_x(state: np.ndarray, n: int) -> np.ndarray:
     return np.sum([state[np.arange(1 << n) ^ 1 << qubit] for qubit in range(n)], axis=0)
 
 

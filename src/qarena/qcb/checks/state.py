@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from qarena.qasm.ops import Op, expand
+from qarena.qcb.checks.unitary import require_width
 from qarena.qcb.scores import PASS_FIDELITY, Failure, Verdict
 from qarena.qcb.simulate import dense
 from qarena.qcb.simulate.budget import Budget
-from qarena.qcb.simulate.steps import lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +31,11 @@ class State:
         return np.rint((self.amplitudes * (1e7 * abs(lead) / lead)).view(float)).astype(np.int32).tobytes()
 
     def verdict(self, num_qubits: int, ops: Sequence[Op], budget: Budget) -> Verdict:
-        if num_qubits != self.width:
-            raise Failure(
-                "wrong_circuit", f"the circuit has {num_qubits} qubits; declare exactly {self.width}"
-            )
+        require_width(num_qubits, self.width)
         gates = preparation(ops)
         if self.allowed is not None:
             self._refuse_other_gates(gates, self.allowed)
-        state = dense.evolve(lower(gates, budget), num_qubits, budget)
+        state = dense.prepared(gates, num_qubits, budget)
         fidelity = round(float(abs(np.vdot(self.amplitudes, state)) ** 2), 10)
         if fidelity >= PASS_FIDELITY:
             return Verdict(fidelity, None)

@@ -110,8 +110,8 @@ class Unitary:
             raise self._wrong(
                 inputs[lost.argmax()], "the output is wrong, or an ancilla is not restored to 0"
             )
-        if (turned := np.abs(ratios - ratios[0])).max() > TOLERANCE:
-            raise self._wrong_phase(inputs[turned.argmax()], inputs[0], "the output, or ")
+        if (drift := np.abs(ratios - ratios[0])).max() > TOLERANCE:
+            raise self._wrong_phase(inputs[drift.argmax()], inputs[0], "the output, or ")
         if not complete:
             raise TooCostly(
                 f"it is right on {len(inputs):,} random inputs, but on over {dense.MAX_WIDTH} qubits only "

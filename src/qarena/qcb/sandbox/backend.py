@@ -31,11 +31,11 @@ Ask = Callable[[dict[str, Any]], Any]
 _AER_RUN, _TRANSPILE, _ESTIMATE = AerBackend.run, qiskit.transpile, StatevectorEstimator._run_pub
 
 
-def result(
-    runs: Sequence[tuple[QuantumCircuit, Sequence[Sequence[int]]]], shots: int, memory: bool
-) -> Result:
-    """Qiskit's own result object, from each circuit's pairs of an outcome and a count."""
-    return _result([_experiment(circuit, _counts(pairs, memory), shots) for circuit, pairs in runs])
+def warm_up(circuit: QuantumCircuit) -> None:
+    """Make Qiskit load all that a run of `circuit` and its result need."""
+    Submitted(circuit)
+    StandIn()
+    _result([_experiment(circuit, _counts([[0, 1]], memory=True), 1)]).get_counts()
 
 
 def _counts(pairs: Sequence[Sequence[int]], memory: bool) -> dict[str, Any]:

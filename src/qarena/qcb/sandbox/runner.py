@@ -62,9 +62,7 @@ def warm_up() -> None:
     text = 'include "stdgates.inc"; input float a; gate g(b) q { rx(2 * b) q; } qubit q; g(a) q;'
     circuit = parse(text).to_qiskit()
     circuit.measure_all()
-    backend.Submitted(circuit)
-    backend.StandIn()
-    backend.result([(circuit, [[0, 1]])], 1, True).get_counts()
+    backend.warm_up(circuit)
 
 
 def serve(channel: Channel) -> None:

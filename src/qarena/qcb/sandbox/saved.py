@@ -8,7 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction
 
-Chances = Callable[[list[int]], Sequence[tuple[int, float]]]
+Probabilities = Callable[[list[int]], Sequence[tuple[int, float]]]
 """From qubits, each outcome of measuring them with its probability."""
 
 
@@ -28,33 +28,34 @@ def are_measurable(circuit: QuantumCircuit) -> bool:
     )
 
 
-def measured_saves(circuit: QuantumCircuit, chances_of: Chances) -> dict[str, Any]:
+def measured_saves(circuit: QuantumCircuit, measure: Probabilities) -> dict[str, Any]:
     """What Aer would save, by label."""
     saves = {
         save.label: [circuit.find_bit(qubit).index for qubit in save.qubits] for save in saves_of(circuit)
     }
     qubits = sorted(set().union(*saves.values()))
-    outcomes, chances = zip(*chances_of(qubits), strict=True)
+    outcomes, probabilities = zip(*measure(qubits), strict=True)
     values = np.array(outcomes, dtype=np.int64 if len(qubits) < 63 else object)
     data = {}
     for save in saves_of(circuit):
         bits = [values >> qubits.index(qubit) & 1 for qubit in saves[save.label]]
-        data[save.label] = _saved(save, bits, np.array(chances))
+        data[save.label] = _saved(save, bits, np.array(probabilities))
     return data
 
 
-def _saved(save: CircuitInstruction, bits: list[np.ndarray], chances: np.ndarray) -> Any:
+def _saved(save: CircuitInstruction, bits: list[np.ndarray], probabilities: np.ndarray) -> Any:
     if save.name == "save_expval":
         total = 0.0
         for pauli, (coefficient, _) in save.params:
             ones = sum(
                 (bit for bit, letter in zip(bits, pauli[::-1], strict=True) if letter == "Z"), 0 * bits[0]
             )
-            total += coefficient * float((1 - 2 * (ones & 1)) @ chances)
+            total += coefficient * float((1 - 2 * (ones & 1)) @ probabilities)
         return total
     marginal: Counter[int] = Counter()
-    for outcome, chance in zip(sum(bit << place for place, bit in enumerate(bits)), chances, strict=True):  # type: ignore[arg-type]
-        marginal[int(outcome)] += chance
+    outcomes: Any = sum(bit << place for place, bit in enumerate(bits))
+    for outcome, probability in zip(outcomes, probabilities, strict=True):
+        marginal[int(outcome)] += probability
     if save.name == "save_probabilities":
         return np.bincount(list(marginal), list(marginal.values()), 1 << len(bits))
     return dict(marginal)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qarena.qasm.ops import Op
 from qarena.qcb.simulate.budget import Budget
-from qarena.qcb.simulate.steps import Step, masks
+from qarena.qcb.simulate.steps import Step, lower, masks
 
 MAX_WIDTH = 22
 
@@ -27,6 +28,11 @@ def evolve(steps: Sequence[Step], width: int, budget: Budget, state: np.ndarray 
         order = np.array([places.setdefault(step, len(places)) for step in steps])
         kernel.apply(state, order, *tables(list(places)))
     return state
+
+
+def prepared(ops: Sequence[Op], width: int, budget: Budget) -> np.ndarray:
+    """The state that unconditional gates make of all zeros."""
+    return evolve(lower(ops, budget), width, budget)
 
 
 def tables(steps: Sequence[Step]) -> tuple[np.ndarray, np.ndarray]:

@@ -10,13 +10,13 @@ def apply(state: np.ndarray, order: np.ndarray, matrices: np.ndarray, wiring: np
         a, b, c, d = matrices[step]
         target, mask, wanted = wiring[step]
         free = (len(state) - 1) & ~(target | mask)
-        flips = b == 1 and c == 1
+        is_x = b == 1 and c == 1
         shifts_phase = a == 1 and b == 0
         index = 0
         while True:
             low = index | wanted
             high = low | target
-            if flips:
+            if is_x:
                 state[low], state[high] = state[high], state[low]
             elif shifts_phase:
                 state[high] *= d
@@ -39,8 +39,8 @@ def energy_and_gradient(
 ) -> tuple[float, np.ndarray]:
     """By the adjoint method. The step `places[k]` is exp(`generators[k]` `angles[k]` / 2)."""
     identity = np.array([1, 0, 0, 1], dtype=np.complex128)
-    for turn, place in enumerate(places):
-        matrices[place] = np.cos(angles[turn] / 2) * identity + np.sin(angles[turn] / 2) * generators[turn]
+    for k, place in enumerate(places):
+        matrices[place] = np.cos(angles[k] / 2) * identity + np.sin(angles[k] / 2) * generators[k]
     state = np.zeros(len(operator), dtype=np.complex128)
     state[0] = 1
     order = np.arange(len(matrices))
@@ -49,12 +49,12 @@ def energy_and_gradient(
     energy = np.vdot(state, adjoint).real
     inverses = matrices.conjugate()[:, np.array([0, 2, 1, 3])]
     gradient, end = np.zeros(len(angles)), len(order)
-    for turn in range(len(places) - 1, -1, -1):
-        place = places[turn]
+    for k in range(len(places) - 1, -1, -1):
+        place = places[k]
         undone, end = order[place:end][::-1].copy(), place
         apply(state, undone, inverses, wiring)
         apply(adjoint, undone, inverses, wiring)
-        turned = state.copy()
-        apply(turned, order[:1], generators[turn : turn + 1], wiring[place : place + 1])
-        gradient[turn] = np.vdot(adjoint, turned).real
+        derivative = state.copy()
+        apply(derivative, order[:1], generators[k : k + 1], wiring[place : place + 1])
+        gradient[k] = np.vdot(adjoint, derivative).real
     return energy, gradient

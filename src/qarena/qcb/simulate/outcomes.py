@@ -20,17 +20,17 @@ class Table:
     """Every possible outcome with its probability."""
 
     values: np.ndarray
-    chances: np.ndarray
+    weights: np.ndarray
     budget: Budget
 
     def draw(self, shots: int, rng: np.random.Generator) -> dict[int, int]:
         self.budget.spend(30 * len(self.values))
-        counts = rng.multinomial(shots, self.chances)
+        counts = rng.multinomial(shots, self.weights)
         seen = counts.nonzero()
         return dict(zip(self.values[seen].tolist(), counts[seen].tolist(), strict=True))
 
     def probabilities(self, rng: np.random.Generator) -> dict[int, float]:
-        return dict(zip(self.values.tolist(), self.chances.tolist(), strict=True))
+        return dict(zip(self.values.tolist(), self.weights.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -91,5 +91,5 @@ def _tabulate(indices: np.ndarray, amplitudes: np.ndarray, columns: Sequence[int
         if column >= 0:
             values |= (indices >> column & 1).astype(values.dtype) << place
     values, group = np.unique(values, return_inverse=True)
-    chances = np.bincount(group, np.abs(amplitudes) ** 2)
-    return Table(values, chances / chances.sum(), budget)
+    weights = np.bincount(group, np.abs(amplitudes) ** 2)
+    return Table(values, weights / weights.sum(), budget)

@@ -29,5 +29,5 @@ def sampler(steps: Sequence[Step], width: int) -> Sampler | None:
             return None
         wire, value = open_controls[0]
         states[wire][value] *= eigenvalue / abs(eigenvalue)
-    chances = np.array([abs(one) ** 2 for _, one in states])
-    return lambda shots, rng: rng.random((shots, width)) < chances
+    probabilities = np.array([abs(one) ** 2 for _, one in states])
+    return lambda shots, rng: rng.random((shots, width)) < probabilities

@@ -30,17 +30,17 @@ def sampler(steps: Sequence[Step], width: int) -> Sampler | None:
     coins = _coins(steps)
     if len(coins) > MAX_COINS:
         return None
-    chances, spaces = [], []
+    probabilities, spaces = [], []
     for faces in itertools.product((0, 1), repeat=len(coins)):
         tossed = dict(zip(coins, faces, strict=True))
         space = _outcome_space(_given(steps, tossed), width)
         if space is None:
             return None
         spaces.append(space)
-        chances.append(np.prod([abs(coins[wire][2 * face]) ** 2 for wire, face in tossed.items()]))
+        probabilities.append(np.prod([abs(coins[wire][2 * face]) ** 2 for wire, face in tossed.items()]))
 
     def draw(shots: int, rng: np.random.Generator) -> np.ndarray:
-        shares = rng.multinomial(shots, np.array(chances) / sum(chances))
+        shares = rng.multinomial(shots, np.array(probabilities) / sum(probabilities))
         sums = [
             rng.integers(2, size=(share, len(basis))).astype(np.float32) @ basis + offset
             for share, (offset, basis) in zip(shares, spaces, strict=True)
@@ -88,9 +88,9 @@ def _words() -> tuple[dict[tuple[complex, ...], str], ...]:
                 queue.append((longer, word + letter))
     paulis: dict[str, Matrix] = {"": IDENTITY, "c": X, "hch": Z, "hchc": multiply(X, Z)}
     controlled = {
-        rounded(multiply((1j**turns, 0, 0, 1j**turns), pauli), keep_phase=True): word + "S" * turns
+        rounded(multiply((1j**power, 0, 0, 1j**power), pauli), keep_phase=True): word + "S" * power
         for word, pauli in paulis.items()
-        for turns in range(4)
+        for power in range(4)
     }
     return plain, controlled
 
@@ -139,17 +139,17 @@ def _transpose(columns: list[int]) -> list[int]:
 
 
 def _solve(x_rows: list[int], z_rows: list[int], signs: int) -> tuple[int, list[int]]:
-    """Eliminate on the generators i^turns X^x Z^z. Those left without an X fix parities of the outcome."""
+    """Eliminate on the generators i^power X^x Z^z. Those left without an X fix parities of the outcome."""
     width = len(x_rows)
     pivots: dict[int, tuple[int, int, int]] = {}
     for generator, (x, z) in enumerate(zip(x_rows, z_rows, strict=True)):
-        turns = 2 * (signs >> generator & 1) + (x & z).bit_count()
+        power = 2 * (signs >> generator & 1) + (x & z).bit_count()
         while (lead := (x << width | z).bit_length() - 1) in pivots:
-            other_x, other_z, other_turns = pivots[lead]
-            x, z, turns = x ^ other_x, z ^ other_z, turns + other_turns + 2 * (z & other_x).bit_count()
-        pivots[lead] = x, z, turns
+            other_x, other_z, other_power = pivots[lead]
+            x, z, power = x ^ other_x, z ^ other_z, power + other_power + 2 * (z & other_x).bit_count()
+        pivots[lead] = x, z, power
     offset = 0
-    for lead, (x, z, turns) in sorted(pivots.items()):
+    for lead, (x, z, power) in sorted(pivots.items()):
         if not x:
-            offset |= ((offset & z).bit_count() + turns // 2) % 2 << lead
+            offset |= ((offset & z).bit_count() + power // 2) % 2 << lead
     return offset, [x for x, _, _ in pivots.values() if x]

@@ -4,7 +4,8 @@ import math
 from random import Random
 
 from qarena.qasm.ops import Op
-from qarena.qcb.algorithms.hard.drawing import allowance, constrained_item, family, ones, op, xor_of
+from qarena.qcb.algorithms.boolean import ones
+from qarena.qcb.algorithms.hard.drawing import allowance, constrained_item, family, op, xor_of
 from qarena.qcb.algorithms.writing import gate
 from qarena.qcb.checks.amplification import Amplification, Marking
 from qarena.qcb.checks.rules import Rules

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from qarena.qasm.ops import Op
-from qarena.qcb.algorithms.writing import on, program
+from qarena.qcb.algorithms.boolean import ones
+from qarena.qcb.algorithms.writing import on, program, qasm_request
 from qarena.qcb.checks.rules import Constrained, Goal, Rules
 from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.simulate.budget import Budget
@@ -64,13 +65,12 @@ def constrained_item(
     hidden: str = "",
 ) -> Item:
     """An item that asks for QASM alone. `hidden` declares the black box, if there is one."""
-    files = '"stdgates.inc" and "oracle.inc"' if hidden else '"stdgates.inc"'
+    include = "oracle.inc" if hidden else ""
     prompt = (
-        f"{problem}\n\nRules:\n{rules.describe()}\nAnswer with one fenced `qasm` block: a whole OpenQASM 3 "
-        f"program that includes {files} and has no measurement. Loops and gates of your own are unrolled "
-        "before anything is counted. A global phase does not matter.\n"
+        f"{problem}\n\nRules:\n{rules.describe()}\n{qasm_request(include)} and has no measurement. Loops and "
+        "gates of your own are unrolled before anything is counted. A global phase does not matter.\n"
     )
-    qasm = program(width or rules.qubits, lines(reference), include="oracle.inc" if hidden else "")
+    qasm = program(width or rules.qubits, lines(reference), include=include)
     return Item(key, prompt, qasm, Constrained(goal, rules), given=hidden)
 
 
@@ -79,11 +79,6 @@ def connected_graph(rng: Random, nodes: int, edges: int) -> tuple[Edge, ...]:
     path = {(min(pair), max(pair)) for pair in itertools.pairwise(rng.sample(range(nodes), nodes))}
     others = [pair for pair in itertools.combinations(range(nodes), 2) if pair not in path]
     return tuple(sorted([*path, *rng.sample(others, edges - len(path))]))
-
-
-def ones(mask: int) -> list[int]:
-    """The places of the bits that are set."""
-    return [place for place in range(mask.bit_length()) if mask >> place & 1]
 
 
 def xor_of(mask: int) -> str:

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 
 from qarena.qasm.ops import Op
-from qarena.qcb.algorithms.hard.drawing import constrained_item, family, ones, op, steps
+from qarena.qcb.algorithms.boolean import ones
+from qarena.qcb.algorithms.fourier import transpositions
+from qarena.qcb.algorithms.hard.drawing import constrained_item, family, op, steps
 from qarena.qcb.checks.isometry import Isometry
 from qarena.qcb.checks.rules import Rules
 from qarena.qcb.item import Item, Key
@@ -44,26 +46,13 @@ def order_finding(key: Key) -> Item:
 
 
 def _multiplier(factor: int, modulus: int, control: int, work: Sequence[int]) -> list[Op]:
-    """Each cycle of the permutation, as swaps of its first value with each of the others in turn."""
-    gates, seen = [], {0}
-    for first in range(modulus):
-        value = first * factor % modulus
-        while first not in seen and value != first:
-            gates += _swap_values(first, value, control, work)
-            seen.add(value)
-            value = value * factor % modulus
+    gates = []
+    for pivot, others, low in transpositions(factor, modulus):
+        ladder = [op("cx", work[pivot], work[place]) for place in others]
+        places = sorted(set(range(len(work))) - {pivot}, key=lambda place: (~low >> place & 1, place))
+        qubits = (control, *(work[place] for place in places), work[pivot])
+        gates += [*ladder, Op("x", qubits, controls=(1, *(low >> place & 1 for place in places))), *ladder]
     return gates
-
-
-def _swap_values(first: int, second: int, control: int, work: Sequence[int]) -> list[Op]:
-    pivot, *others = ones(first ^ second)
-    kept = second if first >> pivot & 1 else first
-    ladder = [op("cx", work[pivot], work[place]) for place in others]
-    places = sorted(
-        (place for place in range(len(work)) if place != pivot), key=lambda place: ~kept >> place & 1
-    )
-    qubits = (control, *(work[place] for place in places), work[pivot])
-    return [*ladder, Op("x", qubits, controls=(1, *(kept >> place & 1 for place in places))), *ladder]
 
 
 def _inverse_fourier(qubits: Sequence[int]) -> list[Op]:

@@ -3,14 +3,13 @@
 from random import Random
 
 from qarena.qasm.ops import Op
-from qarena.qcb.algorithms.boolean import parity
+from qarena.qcb.algorithms.boolean import ones, parity
 from qarena.qcb.algorithms.hard.drawing import (
     Edge,
     allowance,
     connected_graph,
     constrained_item,
     family,
-    ones,
     op,
     steps,
     xor_of,

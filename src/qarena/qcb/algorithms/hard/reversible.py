@@ -99,14 +99,10 @@ def _split(solutions: Sequence[int], variables: list[int]) -> tuple[int, list[in
     return variable, [each for each in variables if each != variable], low, high
 
 
-def _flip(controls: Sequence[int], target: int) -> Op:
-    return op("c" * len(controls) + "x", *controls, target)
-
-
 def _many_controls(controls: Sequence[int], target: int, clean: Sequence[int]) -> list[Op]:
     """On clean ancillas if there are enough; else on the lowest qubits, borrowed (Barenco et al., 1995)."""
     if len(controls) <= 2:
-        return [_flip(controls, target)]
+        return [op("c" * len(controls) + "x", *controls, target)]
     is_clean = len(clean) >= len(controls) - 2
     work = clean if is_clean else range(len(controls) - 2)
     first = op("ccx", controls[0], controls[1], work[0])
