@@ -30,7 +30,7 @@ def hardware_efficient(matrix, reference, layers, seed):
         chain ^= (chain >> control & 1) << (control + 1)
     unchain = np.argsort(chain)
 
-    def turn(states, qubit, angle):
+    def rotate(states, qubit, angle):
         pairs = states.reshape(-1, 2, 2**qubit)
         cos, sin = np.cos(angle / 2), np.sin(angle / 2)
         pairs[:, 0], pairs[:, 1] = (
@@ -44,14 +44,14 @@ def hardware_efficient(matrix, reference, layers, seed):
         for layer in angles:
             state = state[unchain]
             for qubit, angle in enumerate(layer):
-                turn(state, qubit, angle)
+                rotate(state, qubit, angle)
         both = np.array([state, matrix @ state])
         trace.append((both[0] @ both[1], len(flat)))
         for layer in reversed(range(layers + 1)):
             for qubit in range(qubits):
                 ket, bra = both.reshape(2, -1, 2, 2**qubit)
                 gradient[layer, qubit] = np.sum(bra[:, 1] * ket[:, 0] - bra[:, 0] * ket[:, 1])
-                turn(both, qubit, -angles[layer, qubit])
+                rotate(both, qubit, -angles[layer, qubit])
             both = np.ascontiguousarray(both[:, chain])
         return trace[-1][0], gradient.ravel()
 

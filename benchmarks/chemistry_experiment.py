@@ -12,10 +12,10 @@ def train(*, cache_entries=200_000):
     import torch
 
     from qarena.config.chemistry import ChemistrySettings
-    from qarena.runs.chemistry.learner import Learner
+    from qarena.runs.chemistry.learner import ChemistryLearner
 
     torch.set_num_threads(1)
-    learner = Learner(ChemistrySettings().definitions["paper"], "energy_gradient", 42, "cpu")
+    learner = ChemistryLearner(ChemistrySettings().definitions["paper"], "energy_gradient", 42, "cpu")
     learner.cache.max_entries = cache_entries
     start = time.process_time()
     learner.train()

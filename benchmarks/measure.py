@@ -1,15 +1,13 @@
-"""What a command costs, here and in the first release."""
+"""What a command costs."""
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "ce42923"
 
 
 class Cost(NamedTuple):
@@ -31,18 +29,3 @@ def cost_of(*command: object, folder: str | Path | None = None) -> Cost:
     if status:
         raise SystemExit(output[-3000:])
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
-
-
-def released_tree() -> Path:
-    """The first release, as a baseline. It is kept in build/, so that its kernels are compiled once."""
-    tree = ROOT / "build" / RELEASE
-    if not tree.exists():
-        tree.mkdir(parents=True)
-        archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True, check=True)
-        subprocess.run(["tar", "-x", "-C", tree], input=archive.stdout, check=True)
-    return tree
-
-
-def python_of(tree: Path) -> tuple[str, ...]:
-    """The command that starts Python with that tree's qarena."""
-    return "env", f"PYTHONPATH={tree / 'src'}", sys.executable

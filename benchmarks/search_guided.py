@@ -24,7 +24,7 @@ from qarena.tasks.loading import make_task
 RUNS = ROOT / "results/growth/runs/growth/none/ppo"
 SEEDS, SECONDS = range(5), 5
 WEIGHT = 0.02
-"""Of a move's log chance, beside its promise. The best of 0.005, 0.02 and 0.08 on training problems."""
+"""Of a move's log probability, beside its lookahead score. The best of 0.005, 0.02 and 0.08 in training."""
 
 
 def guided_beam(folder, weight):

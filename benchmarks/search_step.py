@@ -73,8 +73,10 @@ class Lightning:
         return self.device.execute(self._tape(angles)) - self.minimum
 
     def error_and_gradient(self, angles: np.ndarray) -> tuple[float, np.ndarray]:
-        (energy,), (slopes,) = self.device.execute_and_compute_derivatives([self._tape(angles)], self.config)
-        return energy - self.minimum, np.atleast_1d(np.array(slopes, dtype=float))
+        (energy,), (gradient,) = self.device.execute_and_compute_derivatives(
+            [self._tape(angles)], self.config
+        )
+        return energy - self.minimum, np.atleast_1d(np.array(gradient, dtype=float))
 
     def _tape(self, angles: np.ndarray) -> Any:
         values = iter(angles.tolist())

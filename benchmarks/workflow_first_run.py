@@ -1,10 +1,11 @@
-"""The default experiment's CPU time, with compilation but not the install, against the first release."""
+"""The default experiment's CPU time, with compilation but not the install."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
-from measure import RELEASE, ROOT, cost_of, python_of, released_tree
+from measure import cost_of
 
 
 def busy_seconds() -> float:
@@ -13,15 +14,9 @@ def busy_seconds() -> float:
     return (user + nice + system) / os.sysconf("SC_CLK_TCK")
 
 
-def first_run(tree: Path) -> tuple[float, float]:
-    """CPU and wall-clock minutes."""
-    with tempfile.TemporaryDirectory() as folder:
-        start = busy_seconds()
-        command = "env", f"NUMBA_CACHE_DIR={folder}/kernels", *python_of(tree), "-m", "qarena", "run"
-        seconds = cost_of(*command, folder=folder).seconds
-        return (busy_seconds() - start) / 60, seconds / 60
-
-
-(before, waited), (now, wait) = first_run(released_tree()), first_run(ROOT)
-print(f"{RELEASE}: {before:.1f} CPU-minutes in {waited:.1f} minutes")
-print(f"now: {now:.1f} CPU-minutes in {wait:.1f} minutes, which is {now / before:.0%}")
+with tempfile.TemporaryDirectory() as folder:
+    start = busy_seconds()
+    cost = cost_of(
+        "env", f"NUMBA_CACHE_DIR={folder}/kernels", sys.executable, "-m", "qarena", "run", folder=folder
+    )
+    print(f"{(busy_seconds() - start) / 60:.1f} CPU-minutes in {cost.seconds / 60:.1f} minutes")
