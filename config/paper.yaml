@@ -11,7 +11,10 @@ noise:
   h2o-bohr: [none, paper]
 steps: null
 episodes: 10000
-environment:
+environment:  # the paper's, also where a task has other defaults
+  reward: auto
+  episode_steps: null
+  optimise_with_noise: null
   curriculum: {period: 500, margin: 5.0e-4, successes: 25}
 
 agent_settings:

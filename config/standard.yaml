@@ -37,11 +37,7 @@ agent_settings:
   anneal: {gate_cost: 0.05, cycle: 20000}
 
 environment_by_task:
-  ghz3: {reward: success}
   lih6: {curriculum: {thresholds: {0: 1.1e-2, 1200: 1.6e-3}}}
-  h2/paper: {curriculum: {margin: 4.0e-3}}
-  beh2-bohr/paper: {curriculum: {margin: 4.0e-3}, episode_steps: 40, optimise_with_noise: false}
-  h2o-bohr/paper: {curriculum: {margin: 1.0e-2}, episode_steps: 40}
 
 chemistry:
   experiments: [paper, h2, lih, water, builder, builder_lithium, reaction, curriculum]

@@ -7,11 +7,10 @@ import pandas as pd
 
 from qarena.agents import Search
 from qarena.agents.budget import Budget
-from qarena.config.hardware import NOISE_MODELS
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.runs.search import load_task, make_agent, run_search
 from qarena.tasks.loading import make_task
-from qarena.tasks.settings import task_settings
+from qarena.tasks.settings import specify
 
 LEARNERS = ["dqn", "ddqn", "dueling-dqn", "dqn-per", "dqn-rank", "a2c", "a3c", "ppo", "tppo"]
 AGENTS = [*LEARNERS, "random", "anneal"]
@@ -23,15 +22,12 @@ def settings_of(
 ):
     return RunSettings(
         task=task,
-        noise=noise,
         agent=agent,
         seed=seed,
         steps=steps,
         episodes=episodes,
-        task_settings=task_settings(task, {}),
-        noise_settings=NOISE_MODELS[noise],
         agent_settings=full_agent_settings(agent, agent_settings),
-        environment=environment or {},
+        **specify(task, noise=noise, **environment or {})._asdict(),
     )
 
 

@@ -3,47 +3,52 @@
 Importing the package registers its Gymnasium environments. Subpackages load on first use.
 """
 
-import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
 import gymnasium
 
-__version__ = "0.1.0"
+from qarena.config.registry import CHEMISTRY_ENVIRONMENTS, SEARCH_ENVIRONMENTS
+from qarena.lazy import on_first_use
 
-_ENVIRONMENTS = {
-    "CircuitSearch-v0": "circuit_search:CircuitSearchEnv",
-    "CircuitGrowth-v0": "circuit_growth:CircuitGrowthEnv",
-    "Dissociation-v0": "chemistry.dissociation:DissociationEnv",
-    "GeometryOpt-v0": "chemistry.geometry_opt:GeometryOptEnv",
-    "MoleculeBuilder-v0": "chemistry.molecule_builder:MoleculeBuilderEnv",
-    "ReactionExplorer-v0": "chemistry.reaction_explorer:ReactionExplorerEnv",
-}
-_VECTOR_ENVIRONMENTS = {
-    "CircuitSearch-v0": "qarena.envs.vector:CircuitSearchVectorEnv",
-    "CircuitGrowth-v0": "qarena.envs.circuit_growth:CircuitGrowthVectorEnv",
-}
-_NAMES = {
-    "GateDefinition": "circuits.definitions",
-    "SearchResult": "runs.result",
-    "load_policy": "runs.policy",
-    "search": "runs.api",
-    "search_curve": "runs.scan",
-}
-_SUBPACKAGES = frozenset(
-    {"agents", "analysis", "baselines", "chemistry", "envs", "qasm", "qcb", "runs", "simulation", "tasks"}
+if TYPE_CHECKING:
+    from qarena.circuits.definitions import GateDefinition
+    from qarena.runs.api import search
+    from qarena.runs.chemistry.policy import ChemistryPolicy
+    from qarena.runs.policy import SearchPolicy, load_policy
+    from qarena.runs.result import SearchResult
+    from qarena.runs.scan import CurveResult, search_curve
+
+__all__ = [
+    "ChemistryPolicy",
+    "CurveResult",
+    "GateDefinition",
+    "SearchPolicy",
+    "SearchResult",
+    "load_policy",
+    "search",
+    "search_curve",
+]
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "GateDefinition": ".circuits.definitions",
+        "SearchResult": ".runs.result",
+        "CurveResult": ".runs.scan",
+        "SearchPolicy": ".runs.policy",
+        "ChemistryPolicy": ".runs.chemistry.policy",
+        "load_policy": ".runs.policy",
+        "search": ".runs.api",
+        "search_curve": ".runs.scan",
+    },
 )
+__version__ = "0.2.0"
 
-for _name, _entry_point in _ENVIRONMENTS.items():
+for _name, _entry in SEARCH_ENVIRONMENTS.items():
     gymnasium.register(
-        f"qarena/{_name}",
-        entry_point=f"qarena.envs.{_entry_point}",
-        vector_entry_point=_VECTOR_ENVIRONMENTS.get(_name),
+        f"qarena/{_name}-v0",
+        entry_point="qarena.envs.circuit_search:CircuitSearchEnv",
+        vector_entry_point="qarena.envs.vector:CircuitSearchVectorEnv",
+        kwargs={"env": _name},
     )
-
-
-def __getattr__(name: str) -> Any:
-    if name in _NAMES:
-        return getattr(importlib.import_module(f"qarena.{_NAMES[name]}"), name)
-    if name in _SUBPACKAGES:
-        return importlib.import_module(f"qarena.{name}")
-    raise AttributeError(f"module 'qarena' has no attribute {name!r}")
+for _name, _path in CHEMISTRY_ENVIRONMENTS.items():
+    gymnasium.register(f"qarena/{_name}-v0", entry_point=_path)

@@ -1,5 +1,6 @@
 """The `qarena` program."""
 
+import signal
 import sys
 
 import typer
@@ -26,3 +27,10 @@ def main() -> None:
         app()
     except QarenaError as error:
         sys.exit(f"error: {error}")
+    except SystemError as error:  # which is how Ctrl-C comes out of a compiled kernel
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        sys.exit(128 + signal.SIGINT)

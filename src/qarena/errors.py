@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+__all__ = ["InputError", "QarenaError"]
+
 
 class QarenaError(Exception):
     """A failure whose message says what went wrong and how to mend it."""

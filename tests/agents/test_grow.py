@@ -19,7 +19,7 @@ from qarena.growth.cx_trees import UNREACHABLE, distances
 from qarena.growth.export import circuit_of
 from qarena.growth.moves import Moves, moved
 from qarena.growth.space import GrowthSpace
-from qarena.runs.choice import default_agent
+from qarena.runs.defaults import default_agent
 from qarena.runs.search import load_task, run_search
 from qarena.tasks.loading import make_task
 

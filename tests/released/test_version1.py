@@ -1,25 +1,32 @@
 """What the first release offered and stored. The files in version1/ were written by commit ce42923."""
 
+import functools
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import searching
 import torch
-from searching import agent_on, records, search, settings_of
+from searching import agent_on, records
 
 import qarena
 from qarena.analysis.search.collect import collect
 from qarena.config.chemistry import ChemistryExperiment
 from qarena.runs import search as runs
 from qarena.runs.chemistry.job import run_experiment
-from qarena.runs.folder import began_in_version_1
+from qarena.runs.folder import as_it_began
 from qarena.storage.checkpoint import read_checkpoint
 from qarena.storage.parquet import read_metadata, read_table, write_table
 
 STORED = Path(__file__).parent / "version1"
 LEARNERS = ["ppo", "tppo", "a2c", "a3c", "ddqn", "dueling-dqn", "dqn-rank"]
+# The reward that ghz3 then had by default.
+search, settings_of = (
+    functools.partial(function, environment={"reward": "auto"})
+    for function in (searching.search, searching.settings_of)
+)
 
 
 def settings_for(agent):
@@ -48,8 +55,9 @@ def test_the_random_controls_checkpoint_resumes_to_the_records_of_a_run_left_alo
 def test_annealing_goes_on_from_its_circuit_also_where_grow_is_now_the_default(tmp_path):
     stored = with_checkpoint(tmp_path, "anneal")
     run = settings_of("ghz3", "anneal", steps=600)
-    assert began_in_version_1(run, tmp_path)
-    assert not began_in_version_1(settings_of("ghz3", "anneal", steps=601), tmp_path)
+    assert as_it_began(searching.settings_of("ghz3", "grow", steps=600), ["steps"], tmp_path) == run
+    other = settings_of("ghz3", "grow", steps=601)
+    assert as_it_began(other, ["steps"], tmp_path) == other
     agent = agent_on("ghz3", "anneal")
     agent.restore(stored["agent"])
     assert [list(gate) for gate, _ in agent.layout] == stored["agent"]["circuit"]["gates"].tolist() != []

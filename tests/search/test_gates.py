@@ -145,7 +145,7 @@ def test_an_episode_counts_the_export_and_keeps_within_max_gates(options):
         observation, _, ended, _, info = env.step(rng.choice(np.flatnonzero(env.action_masks())))
         circuit = env.to_qiskit()
         assert size_of(circuit).items() <= info.items()
-        assert observation[: math.prod(env.observer.shape)].sum() == info["gates"] <= env.task.max_gates
+        assert observation[: math.prod(env.episodes.shape[:-1])].sum() == info["gates"] <= env.task.max_gates
         assert info["cost"] == pytest.approx(cost_of(env.task.problem.instance(), circuit, noise), abs=1e-10)
         assert env.action_masks().any()
         if ended:

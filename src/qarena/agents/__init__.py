@@ -1,6 +1,68 @@
-"""The learners and the controls. To write an agent, subclass `Agent`."""
+"""The learners and the controls. To write an agent, subclass `Agent` or a built-in one."""
 
-from qarena.agents.base import Agent
-from qarena.agents.search import Search
+from typing import TYPE_CHECKING
 
-__all__ = ["Agent", "Search"]
+from qarena.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from qarena.agents.a2c import A2CAgent
+    from qarena.agents.a3c import A3CAgent
+    from qarena.agents.anneal import AnnealAgent
+    from qarena.agents.base import Agent
+    from qarena.agents.budget import Budget, BudgetSpent
+    from qarena.agents.ddqn import DoubleDQNAgent
+    from qarena.agents.dqn import DQNAgent
+    from qarena.agents.dueling import DuelingDQNAgent
+    from qarena.agents.greedy import GreedyAgent
+    from qarena.agents.grow import GrowAgent
+    from qarena.agents.ppo import PPOAgent
+    from qarena.agents.prioritised import ProportionalDQNAgent
+    from qarena.agents.ranked import RankDQNAgent
+    from qarena.agents.search import Search
+    from qarena.agents.tppo import TPPOAgent
+    from qarena.agents.uniform import RandomAgent
+    from qarena.tasks.task import Evaluation
+
+__all__ = [
+    "A2CAgent",
+    "A3CAgent",
+    "Agent",
+    "AnnealAgent",
+    "Budget",
+    "BudgetSpent",
+    "DQNAgent",
+    "DoubleDQNAgent",
+    "DuelingDQNAgent",
+    "Evaluation",
+    "GreedyAgent",
+    "GrowAgent",
+    "PPOAgent",
+    "ProportionalDQNAgent",
+    "RandomAgent",
+    "RankDQNAgent",
+    "Search",
+    "TPPOAgent",
+]
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "Agent": ".base",
+        "Search": ".search",
+        "Budget": ".budget",
+        "BudgetSpent": ".budget",
+        "Evaluation": "qarena.tasks.task",
+        "DQNAgent": ".dqn",
+        "DoubleDQNAgent": ".ddqn",
+        "DuelingDQNAgent": ".dueling",
+        "ProportionalDQNAgent": ".prioritised",
+        "RankDQNAgent": ".ranked",
+        "A2CAgent": ".a2c",
+        "A3CAgent": ".a3c",
+        "PPOAgent": ".ppo",
+        "TPPOAgent": ".tppo",
+        "RandomAgent": ".uniform",
+        "AnnealAgent": ".anneal",
+        "GrowAgent": ".grow",
+        "GreedyAgent": ".greedy",
+    },
+)

@@ -33,6 +33,8 @@ class MaskedA2C(A2C):
 
 
 class A2CAgent(Learner):
+    """`a2c`: the synchronous advantage actor-critic."""
+
     settings_class = ActorCriticSettings
 
     def __init__(self, search: Search, settings: ActorCriticSettings) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from qarena.circuits.circuit import Circuit
 from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective, Size
+from qarena.storage import migrations
 from qarena.tasks.task import Evaluation
 
 
@@ -41,6 +42,8 @@ class Improvement(NamedTuple):
 
 
 class Budget:
+    """A run's count of steps, episodes and time, and its best circuit so far. It is `search.ledger`."""
+
     watch: Callable[[], None] | None = None
     """The run's, called before each step."""
     overtime: Callable[[], bool] | None = None
@@ -110,6 +113,12 @@ class Budget:
             spent = max(spent, len(self.episodes) / self.episode_budget)
         return max(spent, self.seconds / self.time_budget) if self.time_budget and self.steps else spent
 
+    def progress_of(self, state: dict[str, Any]) -> float:
+        """The share of this budget that a saved `state` has spent."""
+        spent = Budget(0.0, steps=self.step_budget, episodes=self.episode_budget, seconds=self.time_budget)
+        spent.restore(state)
+        return spent.progress
+
     def require_budget(self) -> None:
         if self.progress >= 1:
             raise BudgetSpent
@@ -167,12 +176,9 @@ class Budget:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
+        state = migrations.budget_state(state, lambda best: Circuit.from_state(best).size)
         self.steps, self.first_success, self._episodes_ended, seconds = state["counts"]
         self.episodes = [Episode(*row) for row in state["episodes"].tolist()]
         self.best = state["best"] and Evaluation(Circuit.from_state(state["best"][0]), *state["best"][1:])
-        # Version 1 knew neither the CPU time nor when its best circuit was found.
-        unknown = [[np.nan] * 3 + [self.best.error, *self.best.circuit.size]] if self.best else []
-        self.improvements = [
-            Improvement(*row) for row in np.array(state.get("improvements", unknown)).tolist()
-        ]
-        self.start_clock(seconds, state.get("cpu_seconds", np.nan))
+        self.improvements = [Improvement(*row) for row in state["improvements"].tolist()]
+        self.start_clock(seconds, state["cpu_seconds"])

@@ -12,4 +12,6 @@ class DoubleDQN(MaskedDQN):
 
 
 class DoubleDQNAgent(DQNAgent):
+    """`ddqn`: the online network picks the next action, and the target network values it."""
+
     algorithm = DoubleDQN

@@ -96,6 +96,8 @@ class MaskedDQN(DQN):
 
 
 class DQNAgent(Learner):
+    """`dqn`: replay, a target network and a Huber loss."""
+
     settings_class = ValueSettings
     algorithm: ClassVar[type[MaskedDQN]] = MaskedDQN
     policy: ClassVar[type[MaskedQPolicy]] = MaskedQPolicy

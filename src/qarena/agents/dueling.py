@@ -34,4 +34,6 @@ class DuelingPolicy(MaskedQPolicy):
 
 
 class DuelingDQNAgent(DQNAgent):
+    """`dueling-dqn`: a value head and an advantage head."""
+
     policy = DuelingPolicy

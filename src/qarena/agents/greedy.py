@@ -14,11 +14,13 @@ from qarena.errors import InputError
 
 
 class GreedyAgent(RandomAgent):
+    """`greedy`: the growth move of the most estimated gain for its cost."""
+
     settings_class = GreedySettings
     settings: GreedySettings
 
     def __init__(self, search: Search, settings: Any) -> None:
-        if not search.task.settings.growth:
+        if not search.task.settings.environment.grows:
             raise InputError("greedy chooses among growth moves, so its task needs `growth: true`")
         super().__init__(search, settings)
 

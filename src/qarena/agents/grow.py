@@ -1,109 +1,51 @@
-"""`grow`, the control that follows gradients: it grows a circuit, prunes it, cuts it back and regrows it."""
+"""`grow`, the control that follows gradients. `qarena.growth` has the method."""
 
-import itertools
-import math
-from collections.abc import Generator, Iterator
 from typing import Any
-
-import numpy as np
 
 from qarena.agents.base import Agent
 from qarena.agents.search import Search
+from qarena.circuits.circuit import Circuit
 from qarena.config.agents import GrowSettings
-from qarena.growth import pruning
-from qarena.growth.beam import Beam, Style
 from qarena.growth.export import circuit_of
+from qarena.growth.grow import Grower
 from qarena.growth.space import Ansatz, GrowthSpace
 
 
 class GrowAgent(Agent):
-    """It anneals over whole growths: a round's result is taken unless it is much longer."""
+    """`grow`: beam searches over the moves of the steepest gradients. Each circuit optimised is a step."""
 
     plays_episodes = False
     settings_class = GrowSettings
-    settings: GrowSettings
 
     def __init__(self, search: Search, settings: GrowSettings, space: GrowthSpace | None = None) -> None:
         super().__init__(search, settings)
-        self.space = space or GrowthSpace(search.task)
-        self.max_gates = search.task.settings.max_gates or settings.max_gates
-        self.current: Ansatz | None = None
-        self.rounds = self.steps_in_round = 0
-        self._circuits = self._search()
+        self.grower = Grower(space or GrowthSpace(search.task), settings, search.seed)
 
     def advance(self) -> None:
         budget, task = self.search.ledger, self.search.task
         budget.require_budget()
-        ansatz = next(self._circuits)
-        self.steps_in_round += 1
+        ansatz = self.grower.step()
         budget.steps += 1
         # The export only adds gates, so most circuits need none to be ruled out.
         if budget.is_best(ansatz.error, task.circuit(ansatz.gates).size):
-            self.offer(ansatz)
+            circuit = self._export(ansatz)
+            is_allowed = len(circuit) <= self.grower.max_gates or budget.best is None
+            if is_allowed and budget.is_best(ansatz.error, circuit.size):
+                self._keep(ansatz, circuit)
         if budget.best and budget.steps % task.max_gates == 0:
             budget.end_episode(budget.best, task.max_gates, 0.0)
-
-    def offer(self, ansatz: Ansatz) -> None:
-        """Give the budget a circuit that may be the best so far."""
-        budget, circuit = self.search.ledger, circuit_of(self.space, ansatz)
-        if (len(circuit) <= self.max_gates or budget.best is None) and budget.is_best(
-            ansatz.error, circuit.size
-        ):
-            budget.offer(self.search.task.score(circuit))
 
     def schedule(self) -> None:
         return None
 
     def state(self) -> dict[str, Any]:
-        """A round depends on these alone, so a resumed run repeats it, uncounted, and stores no beam."""
-        return {"current": self.current and list(self.current), "counts": [self.rounds, self.steps_in_round]}
+        return self.grower.state()
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.current = state["current"] and Ansatz(*state["current"])
-        self.rounds, steps = state["counts"]
-        self._circuits = self._search()
-        for _ in itertools.islice(self._circuits, steps):
-            pass
-        self.steps_in_round = steps
+        self.grower.restore(state)
 
-    def _search(self) -> Iterator[Ansatz]:
-        while True:
-            rng = np.random.default_rng([self.search.seed, 2, self.rounds])
-            result = yield from self._round(rng)
-            slack = 1 + self.settings.temperature * rng.exponential()
-            if self.current is None or self._length(result) < slack * self._length(self.current):
-                self.current = result
-            self.rounds, self.steps_in_round = self.rounds + 1, 0
+    def _export(self, ansatz: Ansatz) -> Circuit:
+        return circuit_of(self.grower.space, ansatz)
 
-    def _round(self, rng: np.random.Generator) -> Generator[Ansatz, None, Ansatz]:
-        space, settings, current = self.space, self.settings, self.current
-        start = space.seed
-        if current is not None and len(current.gates) and rng.random() >= settings.restarts:
-            start = pruning.cut_back(space, current, int(rng.integers(len(current.gates))) + 1)
-        yield start
-        # The first rounds are narrow and calm, so that there soon is a circuit. Wider beams get equal shares
-        # of time.
-        widths = 2 ** np.arange(min(settings.width.bit_length(), 1 + self.rounds // 2))
-        width = int(rng.choice(widths, p=1 / widths / np.sum(1 / widths)))
-        style = (
-            Style(width, 0.9 * rng.random() ** 2, rng.uniform(0, 1.2)) if self.rounds else Style(1, 0.1, 0.5)
-        )
-        bound = math.inf if current is None else 1.05 * self._length(current) + 1
-        result = yield from Beam(space, style, rng, max_gates=self.max_gates).grow(start, bound)
-        if result.error > space.task.threshold:
-            return result
-        yield (result := space.optimised(result, iterations=100, gain=1e-5))
-        counts_rotations = space.task.objective.measure != "cx"
-        result = yield from pruning.without_rotations(
-            space, result, rise=math.inf if counts_rotations else 0.01 * space.task.threshold
-        )
-        result = yield from pruning.without_entanglers(space, result)
-        if current is None or self._length(result) < self._length(current):
-            # For the record only: the next round does better from a circuit that keeps its spare rotations.
-            yield from pruning.without_rotations(space, result, rise=math.inf)
-        return result
-
-    def _length(self, ansatz: Ansatz) -> float:
-        """The objective, plus a little for the error; without a success, more than any circuit's."""
-        size, excess = self.space.measure(ansatz.gates), ansatz.error / self.space.task.threshold
-        return size + excess * max(1, size / 15) if excess <= 1 else 2 * self.max_gates * excess
+    def _keep(self, ansatz: Ansatz, circuit: Circuit) -> None:
+        self.search.ledger.offer(self.search.task.score(circuit))

@@ -17,22 +17,22 @@ from qarena.agents.training import Training, configure_torch
 from qarena.agents.vec_env import MaskedVecEnv
 from qarena.config.agents import LearnerSettings
 from qarena.config.memory import NetworkShape, check_fit, host_bytes
-from qarena.envs.actions import Actions
-from qarena.envs.growth.features import FEATURES
-from qarena.envs.growth.growing import MOVES
-from qarena.envs.observations import Observer
+from qarena.envs.batch import episodes_of
+from qarena.storage import migrations
 from qarena.tasks.task import Task
 
 
 def network_options(task: Task, settings: LearnerSettings) -> dict[str, Any]:
     """The arguments of a Stable-Baselines3 policy. The encoder is the first hidden layer."""
     layers = task.settings.paper_layers if settings.layers == "paper" else settings.layers
-    encoder: dict[str, Any] = {"width": settings.width}
-    if not task.settings.growth:
-        encoder["shape"] = Observer(task, "cells").shape
+    episodes = episodes_of(task, 1)
+    reads_cells = episodes.encoder == "cells"
+    encoder: dict[str, Any] = {"shape": tuple(episodes.shape), "width": settings.width}
+    if reads_cells:
+        encoder["shape"] = encoder["shape"][:-1]
         encoder |= {"angles": task.environment.observe_angles, "threshold": task.threshold}
     return {
-        "features_extractor_class": MoveEncoder if task.settings.growth else CellEncoder,
+        "features_extractor_class": CellEncoder if reads_cells else MoveEncoder,
         "features_extractor_kwargs": encoder,
         "net_arch": [settings.width] * (layers - 1),
         "activation_fn": torch.nn.ReLU,
@@ -51,13 +51,10 @@ def environment_count(search: Search, wanted: int, *, workers: int = 1) -> int:
 
 def check_memory(search: Search, settings: LearnerSettings, environments: int) -> None:
     """Refuse a learner that cannot fit this machine."""
-    task = search.task
-    if task.settings.growth:
-        sizes = len(FEATURES), MOVES, MOVES * len(FEATURES)
-    else:
-        observer = Observer(task, "cells")
-        inputs = math.prod(observer.shape) * (1 + task.environment.observe_angles)
-        sizes = inputs, len(Actions(task).moves), math.prod(observer.space.shape)
+    task, episodes = search.task, episodes_of(search.task, 1)
+    cells = math.prod(episodes.shape[:-1]) * (1 + task.environment.observe_angles)
+    inputs = cells if episodes.encoder == "cells" else episodes.shape[-1]
+    sizes = inputs, episodes.masks.shape[1], math.prod(episodes.space.shape)
     shape = NetworkShape(*sizes, task.settings.paper_layers, environments)
     gpu = torch.cuda.mem_get_info()[1] if search.device == "cuda" else None
     check_fit(dict(settings), shape, host=host_bytes(), gpu=gpu)
@@ -109,7 +106,7 @@ class Learner(Agent):
         return self._training.state()
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._training.restore(self._from_version_1(state) if "network" in state else state)
+        self._training.restore(migrations.learner_state(state, self.model.action_space.np_random))
 
     def policy_state(self) -> dict[str, Any]:
         return self.model.policy.state_dict()
@@ -125,14 +122,3 @@ class Learner(Agent):
     def _training(self) -> Training:
         """For a subclass that makes its model without `build`."""
         return Training(self.model, self.search.scalars, self.counters)
-
-    def _from_version_1(self, state: dict[str, Any]) -> dict[str, Any]:
-        replay = state.get("replay")
-        return {
-            "parameters": {"policy": state["network"], "policy.optimizer": state["optimiser"]},
-            "model": state["counters"],
-            "entropy": None,
-            "buffer": replay and replay | {"pos": replay["position"]},
-            "random": [state["torch"], state["numpy"], self.model.action_space.np_random.bit_generator.state],
-            "cuda": state["cuda"],
-        }

@@ -31,6 +31,8 @@ class ClippedPPO(Proximal):
 
 
 class PPOAgent(ProximalLearner):
+    """`ppo`: proximal policy optimisation with a clipped ratio."""
+
     settings_class = PPOSettings
 
     def __init__(self, search: Search, settings: PPOSettings) -> None:

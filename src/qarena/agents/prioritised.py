@@ -42,5 +42,7 @@ class ProportionalReplay(UniformReplay):
 
 
 class ProportionalDQNAgent(DQNAgent):
+    """`dqn-per`: replay in proportion to the TD error."""
+
     settings_class = PrioritisedSettings
     replay = ProportionalReplay

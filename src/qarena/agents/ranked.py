@@ -22,5 +22,7 @@ class RankReplay(ProportionalReplay):
 
 
 class RankDQNAgent(DQNAgent):
+    """`dqn-rank`: replay with priority 1/rank."""
+
     settings_class = PrioritisedSettings
     replay = RankReplay

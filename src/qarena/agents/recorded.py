@@ -19,15 +19,6 @@ class RecordedEnv(gym.Wrapper):
         self.circuit_env = env
         self._budget = budget
 
-    @property
-    def reward(self) -> float:
-        """The episode's so far."""
-        return self.circuit_env.episodes.returns[0]
-
-    @reward.setter
-    def reward(self, total: float) -> None:
-        self.circuit_env.episodes.returns[0] = total
-
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         counts = self._budget.admit()
         outcome = self.circuit_env.step(action)
@@ -37,6 +28,12 @@ class RecordedEnv(gym.Wrapper):
 
     def action_masks(self) -> np.ndarray:
         return self.circuit_env.action_masks()
+
+    def state(self) -> dict[str, Any]:
+        return self.circuit_env.state()
+
+    def restore(self, state: dict[str, Any]) -> np.ndarray:
+        return self.circuit_env.restore(state)
 
 
 class RecordedVectorEnv(CircuitSearchVectorEnv):

@@ -19,9 +19,17 @@ from qarena.tasks.task import Evaluation, Task
 
 
 class Search:
+    """One run, as its agent sees it: the task, the budget, and the ways to spend a step."""
+
     def __init__(self, task: Task, budget: Budget, *, seed: int, device: str = "cpu") -> None:
-        self.task, self.ledger, self.seed = task, budget, seed
+        self.task = task
+        """What is searched."""
+        self.ledger = budget
+        """The budget, and what was found with it."""
+        self.seed = seed
+        """The run's."""
         self.rng = np.random.default_rng([seed, 1])  # apart from the stream that drew the task
+        """The run's random generator. Checkpoints hold its state."""
         self.curriculum = Curriculum(task)
         self.used_device = "cpu"
         self.scalars: dict[str, float] = {}

@@ -38,6 +38,8 @@ class TrulyPPO(Proximal):
 
 
 class TPPOAgent(ProximalLearner):
+    """`tppo`: proximal policy optimisation with a trust region and rollback."""
+
     settings_class = TPPOSettings
 
     def __init__(self, search: Search, settings: TPPOSettings) -> None:

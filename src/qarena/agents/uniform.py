@@ -9,6 +9,8 @@ from qarena.agents.search import Search
 
 
 class RandomAgent(Agent):
+    """`random`: uniform over the legal actions."""
+
     learns = False
 
     def __init__(self, search: Search, settings: Any) -> None:

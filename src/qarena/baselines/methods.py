@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     Method = Callable[[Watch], tuple[Circuit, tuple[Pool, Product] | None]]
     """Gives the circuit, and the excitations that it was compiled from. It may raise `Unfinished`."""
 
+__all__ = ["baselines"]
+
 _logger = logging.getLogger(__name__)
 
 

@@ -9,6 +9,8 @@ from qarena.baselines.watch import Unfinished, Watch
 from qarena.circuits.circuit import Circuit
 from qarena.tasks.task import Evaluation, Task
 
+__all__ = ["prune", "shorter"]
+
 
 def prune(task: Task, circuit: Circuit, *, watch: Watch | None = None) -> Evaluation:
     """Remove a gate, or two like entanglers, optimise again, and repeat while that succeeds.

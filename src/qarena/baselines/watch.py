@@ -5,6 +5,8 @@ import math
 import time
 from collections.abc import Callable, Iterator
 
+__all__ = ["Watch"]
+
 
 class Unfinished(Exception):
     """A method gave no result. The message says why, and how far it came."""

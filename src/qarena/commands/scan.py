@@ -5,46 +5,50 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from qiskit import qasm3
-from qiskit.circuit import Parameter
 
 from qarena.analysis.search.dissociation import plot_curve
 from qarena.commands.progress_display import search_progress
 from qarena.commands.terminal import show_table
 from qarena.errors import InputError
-from qarena.runs.scan import MAX_POINTS, CurveResult, search_curve
-from qarena.storage.atomic import write_text
-from qarena.storage.export import export_table
-from qarena.storage.hashes import settings_hash
-from qarena.storage.parquet import write_table
-from qarena.storage.provenance import provenance
+from qarena.runs.checkpointer import Interrupted
+from qarena.runs.scan import MAX_POINTS, CurveResult, CurveSearch
+from qarena.runs.scan_folder import CurveFolder
+from qarena.storage.lock import claimed
 
 
 def perform_curve(
-    task: str, also: list[str], scan: str | None, out: Path | None, options: dict[str, Any]
+    task: str,
+    also: list[str],
+    scan: str | None,
+    out: Path | None,
+    checkpoint_seconds: float,
+    options: dict[str, Any],
 ) -> None:
     """Search, write and print. `options` are those of `search_curve`."""
     request = {"task": task, "also": also, "scan": scan} | options
-    folder = out or Path("results/search", f"curve-{settings_hash(request)[:8]}")
-    if out and (out.is_file() or any(out.glob("*"))):
-        raise InputError(f"--out {out}: is not empty; a curve needs a folder of its own")
-    with search_progress("curve") as report:
-        curve = search_curve(
-            [task, *also] if also else task,
-            scan=scan_values(scan) if scan else None,
-            report=report,
-            **options,
-        )
-    _write(curve, folder, request)
+    searcher = CurveSearch(
+        [task, *also] if also else task, scan=scan_values(scan) if scan else None, **options
+    )
+    folder = CurveFolder(searcher, out)
+    with claimed(folder.path):
+        try:
+            with search_progress("curve") as report:
+                folder.search(checkpoint_seconds, report)
+        except Interrupted:
+            _write(searcher, folder, request)
+            print(f"The best curve after {searcher.search.ledger.steps:,} steps: {folder.unfinished}")
+            raise
+        curve = _write(searcher, folder, request)
+        if aside := folder.finish():
+            print(f"The earlier curve is kept in {aside}")
     table = curve.table().drop(
         columns=["geometry", "hartree_fock", "noiseless_error", "gates", "cx", "depth"]
     )
     show_table(table.assign(**{name: table[name].map("{:.8f}".format) for name in ("exact", "cost")}))
     if not curve.success:
         print("No circuit reached the threshold at every geometry. More --steps may help.")
-    print(f"One ansatz of {curve.cx} CX and {curve.gates} gates: {folder / 'ansatz.qasm'}")
-    print(f"Its angles: {folder / 'curve.csv'}\nPicture: {folder / 'curve.png'}")
+    print(f"One ansatz of {curve.cx} CX and {curve.gates} gates: {folder.path / 'ansatz.qasm'}")
+    print(f"Its angles: {folder.path / 'curve.csv'}\nPicture: {folder.path / 'curve.png'}")
 
 
 def scan_values(text: str) -> list[float]:
@@ -65,18 +69,9 @@ def scan_values(text: str) -> list[float]:
     return (first + step * np.arange(count)).round(10).tolist()
 
 
-def _write(curve: CurveResult, folder: Path, request: dict[str, Any]) -> None:
-    table = curve.table()
-    names = [f"theta_{index:0{len(str(curve.angles.shape[1]))}}" for index in range(curve.angles.shape[1])]
-    ansatz = curve.ansatz.assign_parameters([Parameter(name) for name in names])
-    write_text(folder / "ansatz.qasm", qasm3.dumps(ansatz))
-    operators = [
-        point.task.problem.instance().assign(point=index) for index, point in enumerate(curve.points)
-    ]
-    write_table(
-        pd.concat(operators),
-        folder / "operators.parquet",
-        metadata={"request": request, "provenance": provenance()},
-    )
-    export_table(table.join(pd.DataFrame(curve.angles, columns=names)), folder / "curve.parquet")
-    plot_curve(table, folder / "curve.png", label=curve.label, threshold=curve.points[0].task.threshold)
+def _write(searcher: CurveSearch, folder: CurveFolder, request: dict[str, Any]) -> CurveResult:
+    curve = searcher.result()
+    folder.write(curve, request)
+    threshold = searcher.search.task.threshold
+    plot_curve(curve.table(), folder.unfinished / "curve.png", label=curve.label, threshold=threshold)
+    return curve

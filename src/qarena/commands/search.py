@@ -9,11 +9,9 @@ from typer import Option
 
 from qarena.config.agents import check_agent
 from qarena.config.environment import EnvironmentSettings
-from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.config.torch_device import DEVICES
 from qarena.errors import InputError, unknown
-from qarena.storage.yaml import read_yaml
 from qarena.workflow.jobs import collect_garbage_at_exit, import_from_here
 
 app = typer.Typer()
@@ -37,7 +35,7 @@ def search(
     ] = None,
     out: Annotated[Path | None, Option(help="The run's folder. By default under results/search/.")] = None,
     device: Annotated[str, Option(help="Where a network trains: auto, cpu or cuda.")] = "auto",
-    optimiser: Annotated[str, Option(help="bfgs, or the paper's cobyla.")] = "bfgs",
+    optimiser: Annotated[str | None, Option(help="bfgs (the default), or the paper's cobyla.")] = None,
     prune: Annotated[
         bool, Option(help="Also write pruned.qasm, without the gates that are not needed.")
     ] = True,
@@ -79,7 +77,7 @@ def search(
     entangler: Annotated[str | None, _option("cx (the default) or cz.", "Hardware")] = None,
     backend: Annotated[str | None, _option("A Qiskit backend as module:name.", "Hardware")] = None,
     backend_qubits: Annotated[
-        str | None, _option("Its qubits, like 4,5,6,7, or auto. By default the first.", "Hardware")
+        str | None, _option("Its qubits, like 4,5,6,7, or auto (the default).", "Hardware")
     ] = None,
     seconds: Annotated[
         float | None,
@@ -96,10 +94,10 @@ def search(
         str | None, Option(help="What each circuit begins with: hartree-fock, or a QASM file.")
     ] = None,
     reward: Annotated[
-        str, Option(help="auto, improvement, fidelity, or your own as module:function.")
-    ] = "auto",
+        str | None, Option(help="auto, improvement, fidelity, success, or your own as module:function.")
+    ] = None,
     symmetry: Annotated[
-        bool | None, _option("Symmetry-adapted orbitals. By default only for grow.", "Molecule")
+        bool | None, _option("Symmetry-adapted orbitals. By default for your own molecule.", "Molecule")
     ] = None,
     periodic: Annotated[bool | None, _option("Close the chain to a ring.", "Lattice")] = None,
     interaction: Annotated[
@@ -124,15 +122,14 @@ def search(
 
     from qarena.commands.search_display import perform
     from qarena.config.tasks import TaskSettings, built_in_task
-    from qarena.runs.choice import orbitals_for
-    from qarena.runs.folder import began_in_version_1
-    from qarena.tasks.settings import task_settings
+    from qarena.tasks.settings import specify
 
     import_from_here()
     check_agent(agent or "anneal")
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
-    overrides = {name: value for name, value in given.items() if name in TaskSettings.model_fields}
+    keys = {*TaskSettings.model_fields, *EnvironmentSettings.model_fields, "noise"}
+    overrides = {name: value for name, value in given.items() if name in keys}
     if active_orbitals is not None:
         overrides["active_orbitals"] = _items(active_orbitals) if "," in active_orbitals else active_orbitals
     for name in ("backend_qubits", "particles"):
@@ -146,31 +143,24 @@ def search(
         if agent not in (None, "grow"):
             raise InputError(f"a curve is searched by grow, not by {agent}")
         budget = {"seed": seed, "steps": steps, "seconds": seconds}
-        others = {"noise": noise, "optimiser": optimiser, "reward": reward}
-        perform_curve(task, also or [], scan, out, overrides | budget | others)
+        perform_curve(task, also or [], scan, out, checkpoint_seconds, overrides | budget)
         return
-    settings = task_settings(task, overrides)
+    spec = specify(task, **overrides)
+    settings = spec.task_settings
     name = task if built_in_task(task) else Path(settings.file).stem if settings.file else "molecule"
-    noise_name, noise_settings = _noise(noise)
     run = RunSettings.parse(
         {
             "task": name,
-            "noise": noise_name,
             "agent": agent or "anneal",
             "seed": seed,
             "steps": steps,
             "seconds": seconds,
-            "task_settings": settings,
-            "noise_settings": noise_settings,
             "agent_settings": full_agent_settings(agent or "anneal", {}),
-            "environment": EnvironmentSettings.parse({"optimiser": optimiser, "reward": reward}),
         }
+        | spec._asdict()
     )
     if not run.is_built_in:
         collect_garbage_at_exit()
-    chosen = agent is not None or began_in_version_1(run, out)
-    if orbitals := orbitals_for(task, run.agent if chosen else None, overrides):
-        run = run.model_copy(update={"task_settings": task_settings(task, orbitals | overrides)})
     perform(
         run,
         out,
@@ -178,18 +168,10 @@ def search(
         checkpoint_seconds=checkpoint_seconds,
         pruned=prune,
         compared=baselines,
-        any_agent=not chosen,
+        given=given.keys(),
     )
 
 
 def _items(text: str) -> list[str]:
     """The items of a list. The settings check that they are whole numbers."""
     return text.replace(",", " ").split()
-
-
-def _noise(noise: str) -> tuple[str, NoiseSettings | None]:
-    if noise in NOISE_MODELS or noise == BACKEND_NOISE:
-        return noise, NOISE_MODELS.get(noise)
-    if not Path(noise).suffix:
-        raise unknown("noise", noise, [*NOISE_MODELS, BACKEND_NOISE])
-    return Path(noise).stem, NoiseSettings.parse(read_yaml(noise), where=noise)

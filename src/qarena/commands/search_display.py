@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,19 @@ from qarena.commands.phase import phase
 from qarena.commands.progress_display import search_progress
 from qarena.commands.terminal import show_table
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.growth.space import check_growable
-from qarena.runs.budgets import BASELINE_SECONDS, seconds_after, step_budget
 from qarena.runs.checkpointer import Interrupted
-from qarena.runs.choice import check_reward_applies, default_agent, is_grown
+from qarena.runs.defaults import (
+    BASELINE_SECONDS,
+    check_agent_applies,
+    default_agent,
+    is_grown,
+    seconds_after,
+    step_budget,
+)
 from qarena.runs.folder import (
     PRUNED_NAME,
     PRUNED_NATIVE_NAME,
+    as_it_began,
     default_folder,
     prepare,
     write_pruned,
@@ -43,21 +50,21 @@ def perform(
     checkpoint_seconds: float,
     pruned: bool,
     compared: bool,
-    any_agent: bool = False,
+    given: Collection[str],
 ) -> None:
-    """Search and print. With `any_agent`, the control that serves the task takes the place of the run's."""
+    """Search and print. Unless `agent` is among the options `given`, the task's default agent runs."""
     logger = logging.getLogger("qarena")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     with phase("Building the problem and its exact minimum"):
         task = load_task(run)
-    if any_agent:
+    if "agent" not in given:
         agent = default_agent(task)
         run = run.model_copy(update={"agent": agent, "agent_settings": full_agent_settings(agent, {})})
-    check_reward_applies(task, run.agent)
-    if run.agent == "grow":
-        check_growable(task)
+    check_agent_applies(task, run.agent)
     run = run.model_copy(update={"steps": step_budget(task, run.agent, run.steps, run.seconds)})
+    if (earlier := as_it_began(run, given, out)) != run:
+        run, task = earlier, load_task(earlier)
     folder = out or default_folder(run)
     prepare(folder, run)
     print(description(run, task), flush=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, StringConstraints, field_validator, model_validator
 
 from qarena.config.base import Settings
+from qarena.config.registry import CHEMISTRY_ENVIRONMENTS
 from qarena.errors import InputError, unknown
 
 RESIDUAL_BOUND = 1.6e-3
@@ -40,7 +41,7 @@ def _ppo(rollout: int = 32) -> dict[Any, Any]:
 class ChemistryExperiment(Settings):
     """One environment, on which a learner trains once for each reward, beside its controls."""
 
-    environment: Literal["Curriculum", "Dissociation", "GeometryOpt", "MoleculeBuilder", "ReactionExplorer"]
+    environment: Literal[*CHEMISTRY_ENVIRONMENTS]  # type: ignore[valid-type]
     """The kind of environment."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """The environment's keyword arguments, except `reward`."""
@@ -178,6 +179,3 @@ def _refuse_repeats(key: str, values: tuple[object, ...]) -> None:
     for value in values:
         if values.count(value) > 1:
             raise InputError(f"{key} lists {value!r} twice")
-
-
-Experiment = ChemistryExperiment  # its name in version 1

@@ -9,6 +9,7 @@ from qarena.config.base import Settings
 from qarena.errors import unknown
 
 BUILT_IN_REWARDS = ("auto", "improvement", "fidelity", "success")
+LEAST_MARGIN = 5e-4
 
 
 def _check_reward(reward: str) -> str:
@@ -24,8 +25,8 @@ class CurriculumSettings(Settings):
     """fixed: the threshold from each listed episode on. Before the first it is the task's."""
     period: PositiveInt = 50
     """moving: every so many episodes the threshold becomes the best error so far plus the margin."""
-    margin: PositiveFloat = 5e-4
-    """moving: the slack over the best error."""
+    margin: PositiveFloat | None = None
+    """moving: the slack over the best error. By default it follows the noise, and is at least 5e-4."""
     successes: PositiveInt = 25
     """moving: after so many successes the threshold falls by a tenth of the margin."""
 
@@ -36,7 +37,10 @@ class EnvironmentSettings(Settings):
     optimise_with_noise: bool | None = None
     """If false, angles are optimised without noise and scored with it. By default true below 8 qubits."""
     reward: Annotated[str, AfterValidator(_check_reward)] = "auto"
-    """`improvement` (Eq. 1), `fidelity` (Eq. 2; `auto` for a state), `success` or your `module:function`."""
+    """`improvement` (Eq. 1), `fidelity` (Eq. 2; `auto` for a state), `success` or your `module:function`.
+
+    By default `auto`, and on ghz3 `success`.
+    """
     episode_steps: PositiveInt | None = None
     """An episode fails after this many steps. By default, when `max_gates` is reached."""
     size_penalty: NonNegativeFloat | None = None

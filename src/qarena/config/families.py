@@ -2,6 +2,8 @@
 
 from typing import Any
 
+__all__ = ["MOLECULES", "UNLISTED"]
+
 
 def _all_electrons(geometry: str, **state: int) -> dict[str, Any]:
     return {"geometry": geometry, "frozen_core": False} | state
@@ -34,6 +36,7 @@ _TESTS = {
     "NaH": {"geometry": "Na 0 0 0; H 0 0 1.887"},
 }
 MOLECULES = {"train": _TRAINING, "test": _TESTS}
+"""The problems of the task `growth`."""
 
 UNLISTED: dict[str, dict[str, Any]] = {
     "HF": {"task": "F 0 0 0; H 0 0 1.4", "frozen_core": False},

@@ -53,7 +53,8 @@ class RunSettings(Settings):
         """Of the search, this agent, and the user's reward and backend."""
         agent = ".".join(agent_path(self.implementation))
         unused = unused_readers(self.task_settings) if self.is_built_in else ()  # a user's code may call any
-        return code_hash(*SEARCH_CODE, agent, *self._own_parts, without=unused)
+        episodes = self.task_settings.environment.episodes.replace(":", ".")
+        return code_hash(*SEARCH_CODE, agent, episodes, *self._own_parts, without=unused)
 
     @property
     def stamp(self) -> Stamp:

@@ -19,7 +19,8 @@ from qarena.circuits.definitions import GateDefinition, definitions_of, resolve_
 from qarena.circuits.objectives import check_objective
 from qarena.config.base import Settings
 from qarena.config.families import MOLECULES
-from qarena.errors import InputError
+from qarena.config.registry import GATES, GROWTH, SEARCH_ENVIRONMENTS, SearchEnvironment
+from qarena.errors import InputError, unknown
 
 FileKind = Literal["molecule", "fcidump", "operator", "state", "density-matrix", "classifier"]
 Lattice = Literal["ising", "heisenberg", "hubbard"]
@@ -29,7 +30,6 @@ Kind = Literal[
 FILE_KINDS = ("molecule", "fcidump", "operator", "state", "density-matrix", "classifier")
 LATTICES = get_args(Lattice)
 ELECTRONIC_KINDS = ("molecule", "fcidump")
-GROWABLE_KINDS = (*ELECTRONIC_KINDS, *LATTICES, "operator", "maxcut", "linear-system", "state", "ghz")
 
 MOLECULE_KEYS = {
     "geometry",
@@ -55,7 +55,6 @@ CIRCUIT_KEYS = {
     "backend_qubits",
 }
 """What says which circuits there are and which is best, whatever the problem."""
-GROWTH_GATES = 2000
 HARTREE_FOCK = "hartree-fock"
 
 
@@ -133,7 +132,7 @@ class TaskSettings(Settings):
     symmetry: bool | None = None
     """Adapt the orbitals to the point group, which keeps the subspace small for `grow`.
 
-    By default only for `grow`.
+    By default for a molecule of your own, and as listed for a built-in one.
     """
     mapping: Literal["jordan-wigner", "parity", "bravyi-kitaev"] = "jordan-wigner"
     """From fermions to qubits."""
@@ -160,6 +159,8 @@ class TaskSettings(Settings):
     """
     start: Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)] | None = None
     """What every circuit begins with: `hartree-fock`, or an OpenQASM file. It counts in every total."""
+    env: str | None = None
+    """The environment in which agents play: `CircuitSearch`, or with `growth` `CircuitGrowth`."""
     growth: Growth = None
     """Play in CircuitGrowth-v0: `true`, or the problems to `train` and `test` on."""
     max_gates: Annotated[int, Field(ge=1, le=2000)] | None = None
@@ -183,7 +184,7 @@ class TaskSettings(Settings):
     backend: str | None = None
     """`module:name` of a Qiskit backend, or of a function that gives one. It sets coupling and entangler."""
     backend_qubits: list[NonNegativeInt] | Literal["auto"] | None = None
-    """The backend's qubits to use, by default the first. `auto` chooses joined ones with low errors."""
+    """The backend's qubits to use. `auto`, the default, chooses joined ones with low errors."""
 
     @model_validator(mode="before")
     @classmethod
@@ -198,9 +199,23 @@ class TaskSettings(Settings):
             raise InputError("give a file or a geometry, not both")
         if self.kind not in (None, *FILE_KINDS) and self.qubits is None:
             raise InputError(f"a task of kind {self.kind} needs `qubits`")
+        if self.env not in (None, *SEARCH_ENVIRONMENTS):
+            raise unknown("env", self.env, SEARCH_ENVIRONMENTS)
+        if self.growth and not self.environment.grows:
+            raise InputError(f"growth does not apply to {self.env}; use {GROWTH}")
         if self.taper == "spin" and self.mapping != "parity":
             raise InputError("taper: spin needs mapping: parity; any mapping takes taper: full")
         return self
+
+    @property
+    def environment(self) -> SearchEnvironment:
+        """The registry's entry for the environment in which agents play."""
+        return SEARCH_ENVIRONMENTS[self.env or (GROWTH if self.growth else GATES)]
+
+    @property
+    def family(self) -> GrowthSettings:
+        """The other problems to train and test on; by default none."""
+        return self.growth or GrowthSettings()
 
     @property
     def start_file(self) -> str | None:
@@ -209,7 +224,7 @@ class TaskSettings(Settings):
     @property
     def other_files(self) -> list[str]:
         """What the task reads beside its own `file`."""
-        return ([self.start_file] if self.start_file else []) + (self.growth.files if self.growth else [])
+        return ([self.start_file] if self.start_file else []) + self.family.files
 
     def electronic(self) -> dict[str, Any]:
         """The settings on which a molecule's Hamiltonian depends."""
@@ -288,6 +303,13 @@ LARGE_TASKS = {
 GROWTH_TASKS = {"growth": TASKS["h4"] | {"objective": "cx", "threshold": 1.59e-3, "growth": MOLECULES}}
 """Agents train on a family, and are then tested on the task and on other problems."""
 BUILT_IN_TASKS = TASKS | LARGE_TASKS | GROWTH_TASKS
+ENVIRONMENT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ghz3": {"reward": "success"},  # Eq. 2 pays for idling
+    "h2/paper": {"curriculum": {"margin": 4e-3}},
+    "beh2-bohr/paper": {"curriculum": {"margin": 4e-3}, "episode_steps": 40, "optimise_with_noise": False},
+    "h2o-bohr/paper": {"curriculum": {"margin": 1e-2}, "episode_steps": 40},
+}
+"""What these tasks need in order to teach, by TASK or TASK/NOISE. The reference study ran with them."""
 
 
 def built_in_task(name: str) -> dict[str, Any] | None:

@@ -1,7 +1,8 @@
 """Episodes under way: the one thing behind an environment, a vector environment and the learners."""
 
+import pkgutil
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from gymnasium import spaces
@@ -16,6 +17,13 @@ IDLE = -1
 
 
 class EpisodeBatch(ABC):
+    """An environment of circuit search. A subclass takes a task, a count and a kind of observation."""
+
+    refused_options: ClassVar[tuple[str, ...]] = ()
+    """Those of `gym.make` that would have no effect."""
+    encoder: ClassVar[Literal["cells", "moves"]]
+    """What a learner reads: the cells of the circuit tensor, or a row of features for each action."""
+
     def __init__(self, task: Task, count: int, space: spaces.Box, actions: int) -> None:
         self.task, self.count, self.space = task, count, space
         self.curricula = [Curriculum(task) for _ in range(count)]
@@ -28,7 +36,7 @@ class EpisodeBatch(ABC):
     @property
     @abstractmethod
     def shape(self) -> list[int]:
-        """What a network is built for."""
+        """What a network is built for: the circuit tensor and the actions, or actions and features."""
 
     @abstractmethod
     def reset(self, index: int) -> None:
@@ -81,3 +89,13 @@ class EpisodeBatch(ABC):
                 f"action {min(listed) if min(listed) < 0 else max(listed)} is outside 0 to {count - 1}"
             )
         return array
+
+
+def episodes_class(task: Task) -> Any:
+    """The subclass of `EpisodeBatch` that the registry names for the task's environment."""
+    return pkgutil.resolve_name(task.settings.environment.episodes)
+
+
+def episodes_of(task: Task, count: int, observation: str = "cells") -> EpisodeBatch:
+    """That many episodes in the task's environment."""
+    return episodes_class(task)(task, count, observation)

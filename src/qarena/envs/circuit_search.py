@@ -1,4 +1,4 @@
-"""qarena/CircuitSearch-v0: build a circuit, one gate a step."""
+"""Circuit search as a Gymnasium environment: qarena/CircuitSearch-v0 and qarena/CircuitGrowth-v0."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
-from qarena.envs.batch import EpisodeBatch
-from qarena.envs.curriculum import Curriculum
-from qarena.envs.gate_episodes import Episodes
-from qarena.envs.growth.episodes import GrowthEpisodes
-from qarena.envs.observations import Observer
+from qarena.config.registry import GATES, SEARCH_ENVIRONMENTS
+from qarena.envs.batch import EpisodeBatch, episodes_class, episodes_of
+from qarena.errors import InputError
 from qarena.tasks.loading import as_task
 from qarena.tasks.task import Evaluation, Task
 
@@ -19,9 +17,19 @@ if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
 
-def episodes_of(task: Task, count: int, observation: str = "cells") -> EpisodeBatch:
-    """Of gates, or of growth moves if the task says so. Those have one kind of observation."""
-    return GrowthEpisodes(task, count) if task.settings.growth else Episodes(task, count, observation)
+def task_in(env: str, task: Any, options: dict[str, Any], **is_given: bool) -> Task:
+    """The task of a call of `gym.make`. CircuitSearch-v0 plays in whichever environment the task names."""
+    entry = SEARCH_ENVIRONMENTS[env]
+    task = entry.task if task is None else task
+    if env == GATES:
+        return as_task(task, **options)
+    task = as_task(task, **options if isinstance(task, Task) else options | {"env": env})
+    if task.settings.environment != entry:
+        raise InputError(f"{env}-v0 needs a task that was made with env={env!r}")
+    for key in episodes_class(task).refused_options:
+        if key in options or is_given.get(key):
+            raise InputError(f"{key} does not apply to {env}-v0")
+    return task
 
 
 def action_space_of(episodes: EpisodeBatch, *, continuous_angles: bool) -> gym.Space:
@@ -31,24 +39,29 @@ def action_space_of(episodes: EpisodeBatch, *, continuous_angles: bool) -> gym.S
 
 
 class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
-    """After each gate all angles are optimised again. An episode ends in success or at `max_gates`.
+    """An action adds a gate or makes a growth move, and all angles are optimised again.
 
-    `task` is a `Task`, or goes to `make_task` with the other options. With `continuous_angles` an action is
-    a pair: the gate's index, and an array holding the angle at which a rotation starts.
+    An episode ends in success or at `max_gates`. `task` is a `Task`, or goes to `make_task` with the other
+    options. With `continuous_angles` an action is a pair: the gate's index, and an array holding the angle at
+    which a rotation starts.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
 
     def __init__(
         self,
-        task: Any = "h2",
+        task: Any = None,
         *,
+        env: str = GATES,
         observation: str = "tensor",
         continuous_angles: bool = False,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.task = as_task(task, **options)
+        self.task = task_in(
+            env, task, options, observation=observation != "tensor", continuous_angles=continuous_angles
+        )
+        """What is searched."""
         self.render_mode = render_mode
         self.episodes = episodes_of(self.task, 1, observation)
         self.observation_space = self.episodes.space
@@ -56,25 +69,9 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         self._continuous = continuous_angles
 
     @property
-    def observer(self) -> Observer:
-        return self.episodes.observer  # type: ignore[attr-defined]
-
-    @property
-    def curriculum(self) -> Curriculum:
-        return self.episodes.curricula[0]
-
-    @curriculum.setter
-    def curriculum(self, curriculum: Curriculum) -> None:
-        self.episodes.curricula[0] = curriculum
-
-    @property
     def evaluation(self) -> Evaluation:
         """The circuit so far."""
         return self.episodes.evaluation(0)
-
-    @property
-    def steps(self) -> int:
-        return self.episodes.steps[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -93,22 +90,29 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         return observations[0], reward, ended, False, self._info()
 
     def action_masks(self) -> np.ndarray:
+        """Which actions are legal now."""
         return self.episodes.masks[0].copy()
 
     def to_qiskit(self) -> QuantumCircuit:
+        """The circuit so far, with its angles bound."""
         return self.evaluation.circuit.to_qiskit()
 
     def render(self) -> Any:
         return str(self.to_qiskit().draw("text")) if self.render_mode == "ansi" else None
 
     def observe(self) -> np.ndarray:
+        """The present observation."""
         return self.episodes.observe()[0]
 
     def state(self) -> dict[str, Any]:
-        return self.episodes.state(0)
+        """A snapshot of the episode, to which `restore` goes back any number of times."""
+        return self.episodes.state(0) | {"return": self.episodes.returns[0]}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any]) -> np.ndarray:
+        """Go back to a snapshot, and give its observation. The curriculum and the budget stay."""
         self.episodes.restore(0, state)
+        self.episodes.returns[0] = state.get("return", 0.0)
+        return self.observe()
 
     def _info(self) -> dict[str, Any]:
         error, (costs, sizes) = self.episodes.errors.item(), self.episodes.figures()

@@ -16,8 +16,9 @@ class Curriculum:
         self._moving = settings.kind == "moving" or (settings.kind == "auto" and task.noisy is not None)
         self._episodes = self._successes = 0
         self._best_error = math.inf
+        self._margin = task.margin if self._moving else 0.0
         self.threshold = (
-            self._floor + settings.margin if self._moving else settings.thresholds.get(0, self._floor)
+            self._floor + self._margin if self._moving else settings.thresholds.get(0, self._floor)
         )
 
     def update(self, error: float, *, ended: bool) -> None:
@@ -33,9 +34,9 @@ class Curriculum:
             return
         self._successes += error <= self.threshold
         if self._successes == settings.successes:
-            self.threshold, self._successes = self.threshold - settings.margin / 10, 0
+            self.threshold, self._successes = self.threshold - self._margin / 10, 0
         if self._episodes % settings.period == 0:
-            self.threshold = self._best_error + settings.margin
+            self.threshold = self._best_error + self._margin
         self.threshold = max(self.threshold, self._floor)
 
     def state(self) -> list[Any]:

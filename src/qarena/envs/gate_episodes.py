@@ -17,12 +17,14 @@ from qarena.simulation.simulator import Circuits
 from qarena.tasks.task import Evaluation, Task
 
 
-class Episodes(EpisodeBatch):
+class GateEpisodes(EpisodeBatch):
     """An action appends one gate.
 
     An episode ends in success, when no gate fits any more, or after a step for each gate that would have
     fitted.
     """
+
+    encoder = "cells"
 
     def __init__(self, task: Task, count: int, observation: str) -> None:
         self.actions, self.observer = Actions(task), Observer(task, observation)

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from gymnasium import spaces
 
-from qarena.circuits.circuit import NAMES, Circuit, Gate
+from qarena.circuits.circuit import NAMES
 from qarena.circuits.export import schedule, standard_gate
 from qarena.circuits.library import FACTOR, OFFSET, STEPS
 from qarena.circuits.objectives import Size
-from qarena.compiled import entry_point, inner
+from qarena.compiled import inner
 from qarena.errors import unknown
 from qarena.tasks.task import Task
 
@@ -46,35 +46,6 @@ class Observer:
         circuit = np.full(size, 1 if dense else math.prod(self.shape))
         low = np.concatenate([0 * circuit, -angles, [-_ERROR_BOUND]], dtype=np.float32)
         self.space = spaces.Box(low, np.concatenate([circuit, angles, [_ERROR_BOUND]], dtype=np.float32))
-        self.reset()
-
-    def observe(self, circuit: Circuit, error: float) -> np.ndarray:
-        """The observation of any circuit of the task's gates."""
-        vector = np.zeros(self.space.shape, dtype=np.float32)
-        if len(circuit) > self.shape[0]:
-            raise ValueError(f"an observation holds at most {self.shape[0]} gates")
-        _write(
-            circuit.gates,
-            circuit.angles,
-            circuit.library.exports,
-            self.layout,
-            np.empty(circuit.qubits, int),
-            vector,
-        )
-        vector[-1] = error
-        return vector
-
-    def reset(self) -> None:
-        """Follow a new circuit's `depth`, apart from any environment."""
-        self._placed: list[Gate] = []
-
-    def place(self, gate: Gate) -> None:
-        """Note a new gate of that circuit."""
-        self._placed.append(gate)
-
-    @property
-    def depth(self) -> int:
-        return self._task.circuit(self._placed).depth
 
 
 @inner
@@ -108,15 +79,3 @@ def write_observation(
                 vector[layout[_ANGLES_AT] + slot] = (angle + np.pi) % (2 * np.pi) - np.pi
             count, pairs, depth = count + 1, pairs + (target >= 0), max(depth, moment + 1)
     return Size(count, pairs, depth)
-
-
-@entry_point
-def _write(
-    gates: np.ndarray,
-    angles: np.ndarray,
-    table: np.ndarray,
-    layout: np.ndarray,
-    moments: np.ndarray,
-    vector: np.ndarray,
-) -> None:
-    write_observation(gates, angles, table, layout, moments, vector)

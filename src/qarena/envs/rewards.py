@@ -8,6 +8,8 @@ from qarena.circuits.objectives import Size
 from qarena.errors import InputError
 from qarena.tasks.task import Task
 
+__all__ = ["Transition"]
+
 SUCCESS_REWARD = 5.0
 FAILURE_REWARD = -5.0
 FIDELITY_BONUS = 50.0

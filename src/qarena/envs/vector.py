@@ -1,4 +1,4 @@
-"""What `gym.make_vec` makes of qarena/CircuitSearch-v0: many circuits, optimised in one compiled call."""
+"""What `gym.make_vec` makes of circuit search: many circuits, optimised in one compiled call."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from qarena.circuits.objectives import Size
-from qarena.envs.batch import IDLE
-from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of, episodes_of
+from qarena.config.registry import GATES
+from qarena.envs.batch import IDLE, episodes_of
+from qarena.envs.circuit_search import CircuitSearchEnv, action_space_of, task_in
 from qarena.errors import InputError, unknown
-from qarena.tasks.loading import as_task
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -27,8 +27,9 @@ class CircuitSearchVectorEnv(VectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        task: Any = "h2",
+        task: Any = None,
         *,
+        env: str = GATES,
         observation: str = "tensor",
         continuous_angles: bool = False,
         render_mode: str | None = None,
@@ -38,7 +39,10 @@ class CircuitSearchVectorEnv(VectorEnv):
         modes = [mode.value for mode in AutoresetMode]
         if getattr(autoreset_mode, "value", autoreset_mode) not in modes:
             raise unknown("autoreset_mode", autoreset_mode, modes)
-        self.task = as_task(task, **options)
+        self.task = task_in(
+            env, task, options, observation=observation != "tensor", continuous_angles=continuous_angles
+        )
+        """What is searched."""
         self.num_envs, self.render_mode = num_envs, render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = CircuitSearchEnv.metadata | {"autoreset_mode": self.autoreset_mode}

@@ -7,9 +7,9 @@ import numpy as np
 from qarena.circuits.circuit import NAMES, RX, RY
 from qarena.circuits.export import size_of
 from qarena.circuits.objectives import Size
-from qarena.errors import InputError
 from qarena.growth import kernels
 from qarena.growth.cx_trees import distances
+from qarena.growth.scope import check_growable
 from qarena.simulation.sectors import SectorOperator, Subspace, Terms, diagonal_of
 from qarena.simulation.statevector import observable_of
 from qarena.tasks.state_preparation import StateProblem
@@ -31,27 +31,10 @@ class Ansatz(NamedTuple):
     error: float
 
 
-def why_not_growable(task: Task) -> str | None:
-    """What keeps circuits from being grown on this task, if anything."""
-    if not isinstance(task.problem, EnergyProblem | StateProblem):
-        return "it needs an operator or a target state"
-    needed = {RY, task.entangler}
-    if not needed <= set(task.kinds) or task.settings.start is not None:
-        return "it needs ry and the entangler in the gate set, and chooses its own start"
-    if task.environment.optimiser != "bfgs":
-        return "it needs the optimiser bfgs"
-    return None
-
-
-def check_growable(task: Task) -> None:
-    if reason := why_not_growable(task):
-        raise InputError(f"growing does not apply to this task: {reason}; use anneal")
-
-
 class GrowthSpace:
     def __init__(self, task: Task, sector: tuple[Subspace, int] | None = None) -> None:
         """An operator may be given a larger `sector`, as a subspace and an offset."""
-        check_growable(task)
+        check_growable(task.settings, task.environment)
         self.task, problem = task, task.problem
         if isinstance(problem, StateProblem):
             terms, subspace, self.offset, targets = _state_sector(problem)

@@ -17,15 +17,13 @@ from qarena.config.agents import check_agent
 from qarena.config.base import Settings
 from qarena.config.torch_device import Device
 from qarena.errors import InputError
-from qarena.runs.budgets import seconds_after, step_budget
 from qarena.runs.checkpointer import Checkpointer, Interrupted
-from qarena.runs.choice import check_reward_applies, default_agent, is_grown, orbitals_for
+from qarena.runs.defaults import check_agent_applies, default_agent, is_grown, seconds_after, step_budget
 from qarena.runs.held_out import run_tests, unseen_tasks
 from qarena.runs.records import warn_of_wrong_state
 from qarena.runs.result import SearchResult
 from qarena.runs.search import make_agent, new_search, spend_budget
 from qarena.tasks.loading import as_task
-from qarena.tasks.task import Task
 
 _logger = logging.getLogger(__name__)
 
@@ -54,8 +52,7 @@ def search(
     """Search for a short circuit. `task` and the other `options` are those of `gym.make`.
 
     With no `agent`, `grow` or `anneal` searches, whichever serves the problem. The search ends when `steps`
-    or `seconds` are spent, and Ctrl-C returns the best circuit so far. A `backend`'s qubits are chosen,
-    unless `backend_qubits` lists them.
+    or `seconds` are spent, and Ctrl-C returns the best circuit so far.
 
     >>> result = search("H 0 0 0; H 0 0 0.74", objective="cx", steps=5000)
     >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)
@@ -64,26 +61,24 @@ def search(
     given = Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": device})
     if isinstance(agent, str):
         check_agent(agent)
-    if not isinstance(task, Task):
-        placed = {} if options.get("backend") is None else {"backend_qubits": "auto"}
-        options = {"task_seed": given.seed} | placed | orbitals_for(task, agent, options) | options
-    task = as_task(task, **options)
+    task = as_task(task, seed=given.seed, **options)
     agent = agent or default_agent(task)
-    check_reward_applies(task, agent)
-    steps = step_budget(task, str(agent), given.steps, given.seconds)
+    check_agent_applies(task, agent)
+    steps = step_budget(task, agent, given.steps, given.seconds)
     run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
     budget = run.ledger
     with contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher:
         if unseen_tasks(searcher):
             raise InputError("growth.test does not apply here, where the result is one circuit")
-        may_prune = False
+        pruned = None
         with until_interrupted(budget) as signals:
             spend_budget(searcher, signals)
             run_tests(searcher, "", {}, signals.check_patience)
-            may_prune = prune and not is_grown(task, agent)
+            if prune and budget.best and not is_grown(task, agent):
+                watch = Watch(seconds_after(given.seconds), lambda progress: signals.check(), interval=0)
+                pruned = shorter(task, budget.best.circuit, watch=watch)
     assert budget.best is not None
-    watch = Watch(seconds_after(given.seconds))
-    best = (may_prune and shorter(task, budget.best.circuit, watch=watch)) or budget.best
+    best = pruned or budget.best
     result = SearchResult(task, best, steps=budget.steps)
     warn_of_wrong_state(result.success, result.metrics)
     return result

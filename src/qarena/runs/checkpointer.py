@@ -5,13 +5,13 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
 from qarena.errors import QarenaError
-from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
+from qarena.storage.checkpoint import save_checkpoint, set_aside, usable_checkpoint
 from qarena.storage.lock import claimed
 
 # The seconds for which a run that was told to end may go on towards a point where it can be saved.
@@ -49,19 +49,23 @@ class Checkpointer:
         checkpointer.discard()
 
     No other process can run in the same folder meanwhile. Without a `path` nothing is saved.
-    `settings_hash` is as in `load_checkpoint`.
+    The hashes are as in `usable_checkpoint`.
     """
 
     def __init__(
-        self, path: Path | None, *, config_hash: str, interval: float, settings_hash: str = ""
+        self, path: Path | None, *, config_hash: str, interval: float, settings_hashes: Sequence[str] = ()
     ) -> None:
         self.path = path
-        self._hashes = config_hash, settings_hash
+        self.is_inherited = False
+        """Whether what `load` gave is another release's."""
+        self._config_hash, self._settings_hashes = config_hash, settings_hashes
+        self._releases: list[str] = []
         self._interval = interval
         self._due = time.monotonic() + interval
         self._ending: signal.Signals | None = None
         self._deadline = 0.0
         self._waits = True
+        self._raised: type[BaseException] | None = None
         self._held = contextlib.ExitStack()
         self._previous_handlers: dict[signal.Signals, Any] = {}
 
@@ -77,19 +81,34 @@ class Checkpointer:
         for number, handler in self._previous_handlers.items():
             signal.signal(number, handler)
         self._held.close()
-        if kind is _Stop:
+        # Raised within a compiled kernel, an exception comes out as a SystemError.
+        if kind is _Stop or (kind is not None and self._raised is _Stop):
             raise self._interrupted() from None
+        if kind is not None and self._raised:
+            raise KeyboardInterrupt from None
 
     def load(self) -> dict[str, Any] | None:
-        config_hash, settings_hash = self._hashes
-        if self.path is None:
+        """The saved state, if there is one to go on from."""
+        found = self.path and usable_checkpoint(
+            self.path, config_hash=self._config_hash, settings_hashes=self._settings_hashes
+        )
+        if not found:
             return None
-        return load_checkpoint(self.path, config_hash=config_hash, settings_hash=settings_hash)
+        self._releases, self.is_inherited = found.releases, found.is_inherited
+        if self.is_inherited:
+            _logger.warning("%s is of qarena %s; today's code takes it over", self.path, found.releases[-1])
+        return found.state
+
+    def start_afresh(self, reason: str) -> None:
+        """Set aside what `load` gave. The `reason` completes a sentence about the file."""
+        assert self.path is not None
+        set_aside(self.path, reason)
+        self._releases, self.is_inherited = [], False
 
     def save(self, state: State) -> None:
         """Save `state()` now. A run whose state is None cannot be saved."""
         if self.path is not None and (snapshot := state()) is not None:
-            save_checkpoint(self.path, snapshot, config_hash=self._hashes[0])
+            save_checkpoint(self.path, snapshot, config_hash=self._config_hash, releases=self._releases)
 
     def poll(self, state: State) -> None:
         """Save `state()` if it is time to, and end the run if it was told to."""
@@ -105,8 +124,12 @@ class Checkpointer:
             raise self._interrupted()
 
     def stop_waiting(self) -> None:
-        """For a run that has nothing to save: from now on a signal ends it wherever it is."""
+        """For a user's loop that has nothing to save: from now on a signal ends it wherever it is."""
         self._waits = False
+        self.check()
+
+    def check(self) -> None:
+        """End work that was told to, and has nothing to save."""
         if self._ending is not None:
             raise _Stop
 
@@ -131,10 +154,12 @@ class Checkpointer:
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         if number == signal.SIGINT and self._ending is not None:
-            raise KeyboardInterrupt  # a second Ctrl-C does not wait for the checkpoint
+            self._raised = KeyboardInterrupt  # a second Ctrl-C does not wait for the checkpoint
+            raise KeyboardInterrupt
         self._due = 0.0
         if number != signal.SIGUSR1 and self._ending is None:
             self._ending = signal.Signals(number)
             self._deadline = time.monotonic() + _PATIENCE[self._ending]
             if not self._waits:
+                self._raised = _Stop
                 raise _Stop

@@ -13,10 +13,12 @@ from qarena.baselines.shortening import pruned_baseline
 from qarena.baselines.watch import Watch
 from qarena.circuits.circuit import Circuit
 from qarena.config.run import RunSettings
-from qarena.runs.choice import is_grown
+from qarena.runs.defaults import is_grown
 from qarena.runs.records import describe, read_circuit, read_settings
 from qarena.runs.search import load_task
 from qarena.tasks.task import Task
+
+__all__ = ["compare"]
 
 _MOST_QUBITS_IN_A_HURRY = 16
 """Beyond this, a circuit's fidelity and spin take many seconds."""

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from qarena.agents.base import Agent
-from qarena.envs.batch import IDLE
-from qarena.envs.circuit_search import episodes_of
+from qarena.envs.batch import IDLE, episodes_of
 from qarena.envs.curriculum import Curriculum
 from qarena.envs.growth.family import is_held_out
 from qarena.tasks.task import Evaluation

@@ -7,12 +7,15 @@ import logging
 import math
 import shutil
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
+from qarena.agents.budget import Budget
 from qarena.baselines.pruning import shorter
 from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
+from qarena.runs.migrations import released_hashes, with_released_defaults
 from qarena.runs.records import RUN_FILES, native_qasm, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
 from qarena.storage.atomic import atomic_path, write_text
@@ -24,7 +27,6 @@ from qarena.storage.stamps import Stamp, stamp_of
 from qarena.tasks.task import Evaluation, Task
 
 PRUNED_NAME, PRUNED_NATIVE_NAME = "pruned.qasm", "pruned-native.qasm"
-_VERSION_1_STEPS = 200_000  # on the tasks that `grow` has taken over
 _FILES = (*RUN_FILES, PRUNED_NAME, PRUNED_NATIVE_NAME)
 
 _HELD = contextlib.ExitStack()
@@ -33,13 +35,19 @@ atexit.register(_HELD.close)
 _logger = logging.getLogger(__name__)
 
 
-def began_in_version_1(run: RunSettings, out: Path | None) -> bool:
-    """Whether the first release, in which every search annealed by default, left this one unfinished."""
-    run = run.model_copy(update={"steps": run.steps or _VERSION_1_STEPS})
-    with contextlib.suppress(OSError, UnusableCheckpoint):
-        version, config_hash, _ = read_checkpoint((out or _named(run)) / CHECKPOINT_NAME)
-        return version == 1 and config_hash.startswith(run.config_hash)
-    return False
+def as_it_began(run: RunSettings, given: Collection[str], out: Path | None) -> RunSettings:
+    """The run with the defaults of 0.1, if that release began it and it is unfinished."""
+    budget = Budget(0.0, steps=run.steps, episodes=None, seconds=run.seconds)
+    for earlier in with_released_defaults(run, given):
+        budget.step_budget = earlier.steps
+        with contextlib.suppress(OSError, UnusableCheckpoint):
+            found = read_checkpoint((out or _named(earlier)) / CHECKPOINT_NAME)
+            is_its = found.releases[0] == "0.1.0" and found.fits(released_hashes(earlier))
+            if is_its and budget.progress_of(found.state["search"]["ledger"]) < 1:
+                if earlier != run:
+                    _logger.warning("qarena 0.1 began this run, so it goes on with that release's defaults")
+                return earlier
+    return run
 
 
 def default_folder(run: RunSettings) -> Path:

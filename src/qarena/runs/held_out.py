@@ -13,7 +13,6 @@ from qarena.agents.search import Search
 from qarena.envs.growth.episodes import GrowthEpisodes
 from qarena.envs.growth.family import check_unseen, is_held_out, tasks_of
 from qarena.errors import InputError
-from qarena.growth.space import GrowthSpace
 from qarena.tasks.task import Task
 
 Policy = Callable[[np.ndarray], np.ndarray]
@@ -27,12 +26,12 @@ class Test(NamedTuple):
 def unseen_tasks(agent: Agent) -> dict[str, Task]:
     """The problems of `growth.test`. What would fail after the training fails here, before it."""
     task = agent.search.task
-    if task.settings.growth is None:
+    tasks = tasks_of(task, task.settings.family.test)
+    if not tasks and not is_held_out(task):
         return {}
-    tasks = tasks_of(task, task.settings.growth.test)
     check_unseen(task, tasks)
     has_policy = type(agent).action_chances is not Agent.action_chances
-    if (tasks or is_held_out(task)) and agent.plays_episodes and not has_policy:
+    if agent.plays_episodes and not has_policy:
         raise InputError(
             f"{type(agent).__name__} needs the method action_chances to be tested on other problems"
         )
@@ -44,8 +43,7 @@ def run_tests(agent: Agent, name: str, tasks: dict[str, Task], watch: Callable[[
     search = agent.search
     held_out, tests = search.ledger.held_out, {}
     for key, task in [*[(name, search.task)] * held_out, *tasks.items()]:
-        assert search.task.settings.growth is not None
-        steps = search.task.settings.growth.test_steps
+        steps = search.task.settings.family.test_steps
         budget = Budget(task.threshold, steps=steps, episodes=None, objective=task.objective)
         budget.watch = watch
         with contextlib.suppress(BudgetSpent):
@@ -62,7 +60,7 @@ def episodes_on(
     task: Task, policy: Policy, rng: np.random.Generator, *, likeliest: Iterator[bool]
 ) -> Iterator[GrowthEpisodes]:
     """One episode after another, yielded after each step. Each takes the `likeliest` moves, or draws them."""
-    episodes = GrowthEpisodes(task, 1, [GrowthSpace(task)], paid=False)
+    episodes = GrowthEpisodes(task, 1, played=True)
     episodes.seed(rng)
     for is_greedy in likeliest:
         while not episodes.ended[0]:

@@ -10,11 +10,11 @@ import numpy as np
 from qarena.agents.base import Agent
 from qarena.agents.budget import Budget
 from qarena.agents.search import Search
+from qarena.config.registry import GROWTH
 from qarena.config.run import RunSettings
-from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, built_in_task
-from qarena.envs.batch import IDLE
-from qarena.envs.circuit_growth import growth_task
-from qarena.envs.gate_episodes import Episodes
+from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, TaskSettings, built_in_task
+from qarena.envs.batch import IDLE, EpisodeBatch, episodes_of
+from qarena.envs.circuit_search import task_in
 from qarena.envs.growth.features import FEATURES
 from qarena.envs.growth.growing import MOVES
 from qarena.errors import InputError, located
@@ -42,10 +42,13 @@ def load_policy(folder: str | Path, *, reward: str | None = None) -> Any:
             return ChemistryPolicy(stored, reward)
         if reward is not None:
             raise InputError("reward does not apply: a circuit search keeps one policy")
-        return (GrowthPolicy if stored["run"]["task_settings"].get("growth") else SearchPolicy)(stored)
+        grows = TaskSettings.parse(stored["run"]["task_settings"]).environment.grows
+        return (GrowthPolicy if grows else SearchPolicy)(stored)
 
 
 class SearchPolicy:
+    """What a learner of circuit search had learned when its run ended."""
+
     def __init__(self, stored: dict[str, Any]) -> None:
         self.run = RunSettings.parse(stored["run"])
         """The settings with which it was trained."""
@@ -78,12 +81,12 @@ class SearchPolicy:
             return self._results(agent, episodes, deterministic)
 
     def _check_fit(self, task: Task) -> None:
-        if (shape := Episodes(task, 1, "cells").shape) != self._shape:
+        if (shape := episodes_of(task, 1).shape) != self._shape:
             trained, given = (f"{s[2]} qubits, {s[3]} actions and {s[0]} gates" for s in (self._shape, shape))
             raise InputError(f"the policy was trained for {trained} at most, and this task has {given}")
 
     def _results(self, agent: Agent, count: int, deterministic: bool) -> list[SearchResult]:
-        playing = Episodes(agent.search.task, min(count, _BATCH), "cells")
+        playing = episodes_of(agent.search.task, min(count, _BATCH))
         results: list[SearchResult] = []
         while len(results) < count:
             results += _play(playing, agent.action_chances, None if deterministic else agent.search.rng)
@@ -96,9 +99,9 @@ class SearchPolicy:
         is_own = task is None or (isinstance(task, str) and task == run.task)
         if is_own and not options:
             return load_task(run.model_copy(update={"environment": run.environment.for_playing()}))
-        inherited = own.model_dump(exclude_defaults=True, include=CIRCUIT_KEYS)
+        inherited = own.model_dump(exclude_defaults=True, include={*CIRCUIT_KEYS, "env"})
         inherited |= dict(run.environment.for_playing()) | {"noise": run.noise_settings or run.noise}
-        if own.backend_qubits == "auto":  # another problem would be placed elsewhere
+        if own.backend:  # another problem would be placed elsewhere
             inherited["backend_qubits"] = self._backend_qubits
         inherited["max_gates"] = self._shape[0]
         if is_own:
@@ -112,7 +115,7 @@ class SearchPolicy:
         own = self.run.task_settings
         chemistry = own.model_dump(
             exclude_defaults=True, include=(MOLECULE_KEYS | MAPPING_KEYS) - {"geometry"}
-        )
+        ) | {"symmetry": bool(own.symmetry)}
         try:
             same = molecule_of(task_settings(task, chemistry)).formula == molecule_of(own).formula
         except InputError:  # they do not apply to it
@@ -132,7 +135,7 @@ class GrowthPolicy(SearchPolicy):
         if task is None or (isinstance(task, str) and task == self.run.task):
             task = own.model_copy(update={"growth": None})
         inherited = {} if isinstance(task, Task) else {"objective": own.objective}
-        return growth_task(task, inherited | options)
+        return task_in(own.env or GROWTH, task, inherited | options)
 
     def _check_fit(self, task: Task) -> None:
         if self._shape != [MOVES, len(FEATURES)]:
@@ -147,7 +150,7 @@ class GrowthPolicy(SearchPolicy):
         ]
 
 
-def _play(episodes: Episodes, policy: Any, rng: np.random.Generator | None) -> list[SearchResult]:
+def _play(episodes: EpisodeBatch, policy: Any, rng: np.random.Generator | None) -> list[SearchResult]:
     for index in range(episodes.count):
         episodes.reset(index)
     observations, ended = episodes.observe(), np.zeros(episodes.count, dtype=bool)

@@ -15,7 +15,7 @@ from qarena.circuits.circuit import Circuit
 from qarena.circuits.objectives import Size
 from qarena.config.ranking import LEAST_FIDELITY
 from qarena.config.run import RunSettings
-from qarena.envs.circuit_search import episodes_of
+from qarena.envs.batch import episodes_of
 from qarena.errors import InputError
 from qarena.runs.held_out import Test
 from qarena.storage.atomic import atomic_path, write_text

@@ -22,10 +22,17 @@ class SearchResult:
         self.steps = steps
         """The optimised circuits that it took."""
         self.error = evaluation.error
+        """The cost less its exact minimum."""
         self.cost = evaluation.error + task.problem.minimum
         """For a molecule, the total energy in hartree."""
         self.success = evaluation.error <= task.threshold
-        self.gates, self.cx, self.depth = evaluation.circuit.size
+        """Whether the error is within the threshold."""
+        self.gates = evaluation.circuit.size.gates
+        """The number of standard gates."""
+        self.cx = evaluation.circuit.cx
+        """The number of two-qubit gates, CZ too."""
+        self.depth = evaluation.circuit.depth
+        """The number of layers."""
 
     def __repr__(self) -> str:
         sizes = f"gates={self.gates}, cx={self.cx}, depth={self.depth}"

@@ -13,18 +13,19 @@ from scipy.spatial import distance
 from qarena.agents.budget import Budget
 from qarena.agents.grow import GrowAgent
 from qarena.agents.search import Search
+from qarena.circuits.circuit import Circuit
 from qarena.config.agents import GrowSettings
-from qarena.envs.growth.family import kind_of
 from qarena.errors import InputError, located
 from qarena.growth.export import circuit_of
 from qarena.growth.scan import ScanSpace
-from qarena.growth.space import Ansatz, check_growable
+from qarena.growth.scope import check_growable
+from qarena.growth.space import Ansatz
 from qarena.runs.api import Arguments, until_interrupted
 from qarena.runs.records import describe, warn_of_wrong_state
 from qarena.runs.result import SearchResult
 from qarena.runs.search import Report, spend_budget
 from qarena.tasks.loading import make_task
-from qarena.tasks.settings import molecule_of
+from qarena.tasks.settings import molecule_of, specify
 from qarena.tasks.task import Evaluation, Task
 
 if TYPE_CHECKING:
@@ -70,19 +71,55 @@ class CurveResult:
         return pd.DataFrame(rows)
 
 
-class _CurveGrower(GrowAgent):
-    """A step optimises one circuit at every point."""
+class CurveSearch(GrowAgent):
+    """The search of `search_curve`, with its arguments. A step optimises one circuit at every geometry."""
 
-    space: ScanSpace
-    best: list[Evaluation]
+    def __init__(
+        self,
+        geometries: str | Sequence[str | Path],
+        *,
+        scan: Sequence[float] | None,
+        seed: int,
+        steps: int | None,
+        seconds: float | None,
+        **options: Any,
+    ) -> None:
+        given = Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": "cpu"})
+        self.tasks = tasks = _tasks(_listed(geometries, scan), options)
+        unit = tasks[0].settings.unit
+        self._axis = _longest_stretch(tasks) if scan is None else (np.array(scan, float), f"r, {unit}")
+        steps = given.steps or (None if given.seconds else DEFAULT_STEPS)
+        task = tasks[0]
+        budget = Budget(
+            task.threshold, steps=steps, episodes=None, seconds=given.seconds, objective=task.objective
+        )
+        self._space = ScanSpace(tasks)
+        self._best: list[Circuit] = []
+        super().__init__(Search(task, budget, seed=given.seed), GrowSettings(), self._space)
 
-    def offer(self, ansatz: Ansatz) -> None:
-        budget = self.search.ledger
-        points = list(zip(self.space.points, self.space.split(ansatz), strict=True))
-        first = circuit_of(*points[0])
-        if (len(first) <= self.max_gates or budget.best is None) and budget.is_best(ansatz.error, first.size):
-            self.best = [Evaluation(circuit_of(space, one), one.error, one.error) for space, one in points]
-            budget.offer(Evaluation(first, ansatz.error, ansatz.error))
+    def result(self) -> CurveResult:
+        """The best ansatz so far."""
+        points = [
+            SearchResult(task, task.score(circuit), steps=self.search.ledger.steps)
+            for task, circuit in zip(self.tasks, self._best, strict=True)
+        ]
+        for point in points:
+            warn_of_wrong_state(point.success, point.metrics)
+        return CurveResult(points, *self._axis)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"best": [circuit.state() for circuit in self._best]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._best = list(map(Circuit.from_state, state["best"]))
+
+    def _export(self, ansatz: Ansatz) -> Circuit:
+        return circuit_of(self._space.points[0], self._space.split(ansatz)[0])
+
+    def _keep(self, ansatz: Ansatz, circuit: Circuit) -> None:
+        self._best = list(map(circuit_of, self._space.points, self._space.split(ansatz)))
+        self.search.ledger.offer(Evaluation(circuit, ansatz.error, ansatz.error))
 
 
 def search_curve(
@@ -103,27 +140,10 @@ def search_curve(
     >>> curve.success, curve.cx, len(curve.angles)
     (True, 3, 3)
     """
-    given = Arguments.parse({"seed": seed, "steps": steps, "seconds": seconds, "device": "cpu"})
-    tasks = _tasks(_listed(geometries, scan), options)
-    axis = (
-        _longest_stretch(tasks) if scan is None else (np.array(scan, float), f"r, {tasks[0].settings.unit}")
-    )
-    steps = given.steps or (None if given.seconds else DEFAULT_STEPS)
-    task = tasks[0]
-    budget = Budget(
-        task.threshold, steps=steps, episodes=None, seconds=given.seconds, objective=task.objective
-    )
-    search = Search(task, budget, seed=given.seed)
-    grower = _CurveGrower(search, GrowSettings(), ScanSpace(tasks))
-    with until_interrupted(budget) as signals:
-        spend_budget(grower, signals, report)
-    points = [
-        SearchResult(task, task.score(best.circuit), steps=budget.steps)
-        for task, best in zip(tasks, grower.best, strict=True)
-    ]
-    for point in points:
-        warn_of_wrong_state(point.success, point.metrics)
-    return CurveResult(points, *axis)
+    searcher = CurveSearch(geometries, scan=scan, seed=seed, steps=steps, seconds=seconds, **options)
+    with until_interrupted(searcher.search.ledger) as signals:
+        spend_budget(searcher, signals, report)
+    return searcher.result()
 
 
 def _listed(geometries: str | Sequence[str | Path], scan: Sequence[float] | None) -> list[str]:
@@ -146,16 +166,13 @@ def _tasks(geometries: list[str], options: dict[str, Any]) -> list[Task]:
         key for key in ("noise", "growth", "reward") if options.get(key) not in (None, "none", "auto")
     ]:
         raise InputError(f"{unused[0]} does not apply to a curve")
-    options = (
-        {"symmetry": True} | ({} if options.get("backend") is None else {"backend_qubits": "auto"}) | options
-    )
     tasks: list[Task] = []
     for number, geometry in enumerate(geometries, start=1):
         with located(f"geometry {number}"):
-            if kind_of(geometry, options) != "molecule":
+            if specify(geometry, **options).task_settings.kind != "molecule":
                 raise InputError("a curve takes molecules, as geometries or .xyz files")
             tasks.append(task := make_task(geometry, **options))
-            check_growable(task)
+            check_growable(task.settings, task.environment)
             first, this = (molecule_of(one.settings) for one in (tasks[0], task))
             if (first.symbols, first.charge, first.spin, tasks[0].qubits) != (
                 this.symbols,
@@ -167,7 +184,7 @@ def _tasks(geometries: list[str], options: dict[str, Any]) -> list[Task]:
                     "differs from the first in its atoms, their order, its charge, spin or qubits"
                 )
         if task.target is not None:
-            options["backend_qubits"] = task.settings.backend_qubits
+            options = options | {"backend_qubits": task.settings.backend_qubits}
     return tasks
 
 

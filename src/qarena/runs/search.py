@@ -20,11 +20,12 @@ from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.final_policy import play_final_policy
 from qarena.runs.held_out import run_tests, unseen_tasks
+from qarena.runs.migrations import released_hashes
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
 from qarena.runs.tensorboard import SearchBoard
-from qarena.storage.checkpoint import set_aside
 from qarena.tasks.loading import assemble, load_problem
+from qarena.tasks.settings import TaskSpec
 from qarena.tasks.task import Task
 
 CHECKPOINT_NAME = "checkpoint.npz"
@@ -37,9 +38,10 @@ Report = Callable[[Budget], None]
 
 
 def load_task(run: RunSettings, hamiltonian_file: str | Path | None = None) -> Task:
+    """The run's task. `hamiltonian_file` spares a molecule its PySCF run."""
     problem = load_problem(run.task_settings, run.seed, hamiltonian_file=hamiltonian_file)
-    noise = run.noise_settings or run.noise
-    return assemble(problem, run.task_settings, noise=noise, environment=run.environment, seed=run.seed)
+    spec = TaskSpec(run.task_settings, run.noise, run.noise_settings, run.environment)
+    return assemble(problem, spec, seed=run.seed)
 
 
 def agent_class_of(name: str | type[Agent]) -> type[Agent]:
@@ -100,7 +102,7 @@ def run_search(
     checkpointer = Checkpointer(
         folder / CHECKPOINT_NAME,
         config_hash=run.without_budget().config_hash + run.code_hash,
-        settings_hash=run.config_hash,
+        settings_hashes=released_hashes(run),
         interval=checkpoint_seconds,
     )
     with (
@@ -110,7 +112,7 @@ def run_search(
         _logger.info("%s on %s, seed %d, on the device %s", run.agent, run.task, run.seed, search.used_device)
         unseen = unseen_tasks(agent)
         search.ledger.start_clock()
-        _resume(agent, checkpointer)
+        resume(agent, checkpointer)
         with search.ledger.paused():
             live = SearchBoard(search, folder) if curves else None
         spend_budget(agent, checkpointer, report, live, keep_checkpoint=keep_checkpoint)
@@ -163,7 +165,7 @@ def spend_budget(
         }
 
     budget.watch = watch
-    if type(agent).state is Agent.state or checkpointer.path is None:
+    if may_never_return and (type(agent).state is Agent.state or checkpointer.path is None):
         checkpointer.stop_waiting()
     overtime, longest, to_keep, idle_calls = Overtime(budget), 0.0, keep_checkpoint, 0
     # A user's subclass of a control may learn.
@@ -205,17 +207,18 @@ def _schedule(agent: Agent) -> Any:
     return Agent.schedule(agent) if inherited else agent.schedule()
 
 
-def _resume(agent: Agent, checkpointer: Checkpointer) -> None:
+def resume(agent: Agent, checkpointer: Checkpointer) -> None:
+    """Go on from the checkpoint, if there is one that this budget can continue."""
     if (saved := checkpointer.load()) is None:
         return
-    assert checkpointer.path is not None
     budget = agent.search.ledger
-    spent = Budget(0.0, steps=budget.step_budget, episodes=budget.episode_budget, seconds=budget.time_budget)
-    spent.restore(saved["search"]["ledger"])
-    if spent.progress > 1 and saved.get("budget") != budget.limits:  # a budget in seconds is always overshot
-        set_aside(checkpointer.path, "has gone past this budget")
+    progress = budget.progress_of(saved["search"]["ledger"])
+    if progress >= 1 and checkpointer.is_inherited:
+        checkpointer.start_afresh("is of a finished run, whose numbers would be the old code's")
+    elif progress > 1 and saved.get("budget") != budget.limits:  # a budget in seconds is always overshot
+        checkpointer.start_afresh("has gone past this budget")
     elif saved.get("schedule", _schedule(agent)) != _schedule(agent):
-        set_aside(checkpointer.path, "was made for another budget, from which this agent takes its schedule")
+        checkpointer.start_afresh("was made for another budget, from which this agent takes its schedule")
     else:
         agent.search.restore(saved["search"])
         with budget.paused():

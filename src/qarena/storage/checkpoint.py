@@ -5,15 +5,17 @@ import logging
 import sys
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+import qarena
 from qarena.errors import QarenaError
 from qarena.storage.atomic import atomic_path
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 
 _logger = logging.getLogger(__name__)
 
@@ -23,16 +25,30 @@ class Checkpoint(NamedTuple):
     config_hash: str
     state: dict[str, Any]
     """With its tensors on the CPU."""
+    releases: list[str]
+    """Those that have worked on the run, from the one that began it."""
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether another release wrote it."""
+        return self.releases[-1] != qarena.__version__
+
+    def fits(self, settings_hashes: Iterable[str]) -> bool:
+        """Whether it was made with one of these settings. Their hash is the start of `config_hash`."""
+        return self.config_hash.startswith(tuple(settings_hashes))
 
 
 class UnusableCheckpoint(QarenaError):
     """The message completes a sentence about the file."""
 
 
-def save_checkpoint(path: str | Path, state: dict[str, Any], *, config_hash: str) -> None:
+def save_checkpoint(
+    path: str | Path, state: dict[str, Any], *, config_hash: str, releases: Iterable[str] = ()
+) -> None:
     """Write `state` atomically. Dictionary keys may be strings or integers, as in PyTorch's state dicts."""
     arrays: dict[str, Any] = {}
     header = {"format_version": CHECKPOINT_VERSION, "config_hash": config_hash, "state": _pack(state, arrays)}
+    header["releases"] = list(dict.fromkeys([*releases, qarena.__version__]))
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -51,32 +67,37 @@ def read_checkpoint(path: Path) -> Checkpoint:
             header = json.loads(arrays["header"].tobytes())
             if header["format_version"] > CHECKPOINT_VERSION:
                 raise UnusableCheckpoint("was written by a later qarena")
-            return Checkpoint(
-                header["format_version"], header["config_hash"], _unpack(header["state"], arrays)
-            )
+            state, releases = _unpack(header["state"], arrays), header.get("releases", ["0.1.0"])
+            return Checkpoint(header["format_version"], header["config_hash"], state, releases)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise UnusableCheckpoint("is truncated or is not a qarena checkpoint") from None
 
 
-def load_checkpoint(path: str | Path, *, config_hash: str, settings_hash: str = "") -> dict[str, Any] | None:
-    """The saved state. None if there is none, or if it had to be set aside.
+def usable_checkpoint(
+    path: Path, *, config_hash: str, settings_hashes: Iterable[str] = ()
+) -> Checkpoint | None:
+    """The file's contents. None if there is no file, or if it had to be set aside.
 
-    The hash in a checkpoint of version 1 is that of its settings and then that of its release's code. No
-    later code has the second, so `settings_hash` is enough for it.
+    An upgrade changes the code, so for another release's checkpoint one of `settings_hashes` is enough.
     """
-    path = Path(path)
     if not path.exists():
         return None
     try:
-        version, stored, state = read_checkpoint(path)
-        if version == 1 and settings_hash and stored.startswith(settings_hash):
-            _logger.warning("%s is of version 1; the run goes on from it with the present code", path)
-        elif stored != config_hash:
-            raise UnusableCheckpoint("belongs to other settings or other code")
+        checkpoint = read_checkpoint(path)
+        if checkpoint.config_hash == config_hash or (
+            checkpoint.is_inherited and checkpoint.fits(settings_hashes)
+        ):
+            return checkpoint
+        raise UnusableCheckpoint("belongs to other settings or other code")
     except UnusableCheckpoint as reason:
         set_aside(path, str(reason))
         return None
-    return state
+
+
+def load_checkpoint(path: str | Path, *, config_hash: str) -> dict[str, Any] | None:
+    """The state in `usable_checkpoint`."""
+    checkpoint = usable_checkpoint(Path(path), config_hash=config_hash)
+    return checkpoint.state if checkpoint else None
 
 
 def set_aside(path: Path, reason: str) -> None:

@@ -17,6 +17,7 @@ WITHOUT_EFFECT = (
     "qarena.config.chemistry.BUILT_IN",
     "qarena.config.hardware.NOISE_MODELS",
     "qarena.config.tasks.BUILT_IN_TASKS",
+    "qarena.config.tasks.ENVIRONMENT_DEFAULTS",
     "qarena.config.tasks.TASKS",
     # Refusals.
     "qarena.config.base",

@@ -37,14 +37,15 @@ def read_problem(settings: TaskSettings, rng: np.random.Generator) -> Problem:
         return _problem_of(array, settings)
 
 
-def given_problem(value: Any, settings: TaskSettings) -> Problem:
-    """The problem of a Python object, once the options are known to apply to it."""
+def given_problem(value: Any, settings: TaskSettings) -> tuple[Problem, str]:
+    """The problem of a Python object and its kind, once the options are known to apply to it."""
     if type(value).__name__ == "FermionicOp":
         check_options(settings, "fermionic-operator")
-        return vqe.EnergyProblem(vqe.from_fermions(value, settings.mapping, settings.minimum))
+        return vqe.EnergyProblem(vqe.from_fermions(value, settings.mapping, settings.minimum)), "operator"
     problem = _problem_of(value, settings)
-    check_options(settings, _KINDS.get(type(problem), "custom"))
-    return problem
+    kind = next((name for base, name in _KINDS.items() if isinstance(problem, base)), "custom")
+    check_options(settings, kind)
+    return problem, kind
 
 
 def _problem_of(value: Any, settings: TaskSettings) -> Problem:

@@ -1,23 +1,24 @@
 """Any task, from its name, its file or a Python object."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qarena.chemistry.hamiltonian import Hamiltonian
-from qarena.config.environment import EnvironmentSettings
-from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
+from qarena.config.hardware import BACKEND_NOISE
 from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES, TaskSettings
-from qarena.errors import InputError, unknown
+from qarena.errors import InputError
 from qarena.tasks import lattices, maxcut, state_preparation, vqc, vqe, vqls, vqsd
 from qarena.tasks.backends import load_target, read_target
 from qarena.tasks.given import given_problem, read_problem
 from qarena.tasks.molecules import build_hamiltonian
 from qarena.tasks.problem import Draw, Problem
-from qarena.tasks.settings import checked, task_settings
+from qarena.tasks.settings import TaskSpec, specify
 from qarena.tasks.task import Task
+
+__all__ = ["make_task"]
 
 GENERATORS: dict[str, Callable[[Draw], Problem]] = {
     "ghz": state_preparation.ghz,
@@ -29,47 +30,26 @@ GENERATORS: dict[str, Callable[[Draw], Problem]] = {
 }
 
 
-def make_task(task: Any, *, noise: Any = "none", backend: Any = None, **options: Any) -> Task:
+def make_task(task: Any, *, seed: int = 0, **options: Any) -> Task:
+    """Build a task: a built-in name, a file, a geometry, an operator, a state or a density matrix.
+
+    The options are `noise` and the keys of `task_settings` and `environment` in a config. `backend` may also
+    be a Qiskit backend or Target, and `reward` a function. `seed` draws a random instance.
     """
-    `task` is a built-in name, a file, a geometry, a SparsePauliOp, a state or a density matrix.
-    `noise` is a name or a mapping of `NoiseSettings`, and `backend` a Qiskit backend or Target.
-    The options are those of `TaskSettings` and `EnvironmentSettings`.
-    """
-    keys = [*TaskSettings.model_fields, *EnvironmentSettings.model_fields]
-    for key in options:
-        if key not in keys:
-            raise unknown("option", key, keys)
-    reward = options.pop("reward") if callable(options.get("reward")) else None
-    environment = EnvironmentSettings.parse(
-        {k: v for k, v in options.items() if k not in TaskSettings.model_fields}
-    )
-    overrides = {key: value for key, value in options.items() if key in TaskSettings.model_fields}
-    if isinstance(task, str | Path):
-        settings = task_settings(str(task), overrides)
-        problem = load_problem(settings, 0)
-    elif isinstance(task, TaskSettings):
-        settings = checked(task.model_dump(exclude_defaults=True) | overrides)
-        problem = load_problem(settings, 0)
+    reward = options["reward"] if callable(options.get("reward")) else None
+    spec = specify(task, **options | ({"reward": "auto"} if reward else {}))
+    if isinstance(task, str | Path | TaskSettings):
+        problem = load_problem(spec.task_settings, seed)
     else:
-        settings = TaskSettings.parse(overrides)
-        problem = given_problem(task, settings)
-    if isinstance(noise, Mapping):
-        noise = NoiseSettings.parse(noise, where="noise")
-    return assemble(
-        problem,
-        settings,
-        noise=noise or "none",
-        environment=environment,
-        seed=0,
-        backend=backend,
-        reward=reward,
-    )
+        problem, kind = given_problem(task, spec.task_settings)
+        spec = spec._replace(task_settings=spec.task_settings.model_copy(update={"kind": kind}))
+    return assemble(problem, spec, seed=seed, backend=options.get("backend"), reward=reward)
 
 
-def as_task(task: Any, **options: Any) -> Task:
+def as_task(task: Any, *, seed: int = 0, **options: Any) -> Task:
     """A `Task` as it is, and anything else through `make_task`."""
     if not isinstance(task, Task):
-        return make_task(task, **options)
+        return make_task(task, seed=seed, **options)
     if options:
         raise InputError(f"{', '.join(options)} cannot be changed on a finished Task; pass them to make_task")
     return task
@@ -77,39 +57,29 @@ def as_task(task: Any, **options: Any) -> Task:
 
 def assemble(
     problem: Problem,
-    settings: TaskSettings,
+    spec: TaskSpec,
     *,
-    noise: str | NoiseSettings,
-    environment: EnvironmentSettings,
     seed: int,
     backend: Any = None,
     reward: Callable[[Any], float] | None = None,
 ) -> Task:
-    """Put a problem on its device."""
-    models = dict(NOISE_MODELS)
+    """Put a problem on its hardware."""
+    settings, noise_name, noise, environment = spec
     backend = settings.backend if backend is None else backend
-    if backend is None and settings.backend_qubits is not None:
-        raise InputError("backend_qubits does not apply without a backend")
     target = None if backend is None else load_target(backend)
+    reads_noise = noise_name == BACKEND_NOISE and noise is None
     if target is not None:
         qubits = _backend_qubits(problem, settings, target)
-        device, models[BACKEND_NOISE] = read_target(target, qubits)
-        settings = settings.model_copy(update=device | {"backend_qubits": qubits})
-    if isinstance(noise, str) and noise not in models:
-        raise (
-            InputError("noise 'backend' needs a backend")
-            if noise == BACKEND_NOISE
-            else unknown("noise", noise, models)
-        )
-    model = models[noise] if isinstance(noise, str) else noise
+        layout, measured = read_target(target, qubits)
+        settings = settings.model_copy(update=layout | {"backend_qubits": qubits})
+        noise = measured if reads_noise else noise
+    elif settings.backend_qubits is not None:
+        raise InputError("backend_qubits does not apply without a backend")
+    elif reads_noise:
+        raise InputError("noise 'backend' needs a backend")
+    seed = _task_seed(settings, seed)
     return Task(
-        problem,
-        settings,
-        noise=model,
-        environment=environment,
-        seed=_task_seed(settings, seed),
-        reward=reward,
-        target=target,
+        problem, settings, noise=noise, environment=environment, seed=seed, reward=reward, target=target
     )
 
 
@@ -135,7 +105,7 @@ def _backend_qubits(problem: Problem, settings: TaskSettings, target: Any) -> li
         # Where each seed draws its own problem, all must still meet the same qubits.
         is_drawn = settings.kind in GENERATORS and settings.task_seed is None
         return place(target, even_affinity(problem.qubits) if is_drawn else affinity_of(problem))
-    qubits = list(settings.backend_qubits or range(problem.qubits))
+    qubits = list(settings.backend_qubits or range(problem.qubits))  # a run of 0.1 stored none for the first
     if len(qubits) != problem.qubits:
         raise InputError(f"backend_qubits lists {len(qubits)} qubits, and the task has {problem.qubits}")
     return qubits

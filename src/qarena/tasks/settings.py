@@ -2,14 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qarena.chemistry.active_space import choose_orbitals
 from qarena.chemistry.molecule import Molecule
 from qarena.chemistry.xyz import read_geometry
+from qarena.config.environment import LEAST_MARGIN, EnvironmentSettings
+from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS, NoiseSettings
 from qarena.config.tasks import (
     BUILT_IN_TASKS,
     ELECTRONIC_KINDS,
+    ENVIRONMENT_DEFAULTS,
     FILE_KINDS,
     HARTREE_FOCK,
     LATTICES,
@@ -17,7 +20,8 @@ from qarena.config.tasks import (
     TaskSettings,
     built_in_task,
 )
-from qarena.errors import InputError, located, unknown
+from qarena.errors import InputError, unknown
+from qarena.storage.yaml import read_yaml
 from qarena.tasks.files.kinds import kind_of_file
 
 _APPLIES_TO: dict[str, tuple[str, ...]] = {
@@ -33,34 +37,99 @@ _APPLIES_TO: dict[str, tuple[str, ...]] = {
 }
 
 
-def task_settings(task: str, overrides: dict[str, Any]) -> TaskSettings:
-    """The settings of a built-in task, a geometry string or a file, with `overrides` on top."""
-    if built_in := built_in_task(task):
-        return checked(built_in | overrides)
+class TaskSpec(NamedTuple):
+    """A task with every default filled in. A run stores these fields, so no later default changes it."""
+
+    task_settings: TaskSettings
+    noise: str
+    noise_settings: NoiseSettings | None
+    """None without noise, and for a backend's, which is read when the task is built."""
+    environment: EnvironmentSettings
+
+
+def specify(task: Any, *, noise: Any = "none", **options: Any) -> TaskSpec:
+    """What a user's arguments mean. The command, Python, `gym.make` and the workflow all come through here.
+
+    `task` and `options` are as for `task_settings`, with those of `EnvironmentSettings`. `noise` is a name, a
+    YAML file or the keys of `NoiseSettings`.
+    """
+    keys = [*TaskSettings.model_fields, *EnvironmentSettings.model_fields]
+    for key in options:
+        if key not in keys:
+            raise unknown("option", key, keys)
+    settings = task_settings(task, {k: v for k, v in options.items() if k in TaskSettings.model_fields})
+    noise, noise_settings = _noise(noise or "none")
+
+    defaults, model = (
+        {},
+        noise if noise_settings == NOISE_MODELS.get(noise) else "",
+    )  # a file may have any name
+    if isinstance(task, str) and not settings.environment.grows:
+        defaults = ENVIRONMENT_DEFAULTS.get(f"{task}/{model}") or ENVIRONMENT_DEFAULTS.get(task, {})
+    given = EnvironmentSettings.parse(
+        {k: v for k, v in options.items() if k not in TaskSettings.model_fields}
+    )
+    values = defaults | given.model_dump(exclude_unset=True)
+    margin = {"margin": LEAST_MARGIN} if model == "none" else defaults.get("curriculum", {})
+    values["curriculum"] = margin | given.curriculum.model_dump(exclude_none=True)
+    return TaskSpec(settings, noise, noise_settings, EnvironmentSettings.parse(values))
+
+
+def task_settings(task: Any, options: dict[str, Any]) -> TaskSettings:
+    """The settings of a built-in task, a geometry or a file, with `options` on top.
+
+    With None, the options say what the task is. `TaskSettings` have had their defaults. Any other object is
+    the problem itself.
+    """
+    if options.get("backend") is not None and options.get("backend_qubits") is None:
+        options = options | {"backend_qubits": "auto"}
+    if not isinstance(options.get("backend", ""), str):  # an object, which `make_task` keeps
+        options = options | {"backend": None}
+    if isinstance(task, TaskSettings):
+        return _checked(task.model_dump(exclude_defaults=True) | options)
+    if isinstance(task, str | Path):
+        if built_in := built_in_task(str(task)):
+            return _checked(built_in | options)
+        options = _source(str(task)) | options
+    elif task is not None:
+        return TaskSettings.parse(options)
+    settings = _checked(options)
+    is_open = settings.kind == "molecule" and settings.symmetry is None
+    return settings.model_copy(update={"symmetry": True}) if is_open else settings
+
+
+def _source(task: str) -> dict[str, str]:
     if re.match(r"\s*[A-Za-z]{1,2}[\s,]+[-+.\d]+[\s,]", task):
-        return checked({"geometry": task} | overrides)
+        return {"geometry": task}
     if re.search(r"[./\\]", task) or (len(task) < 256 and Path(task).is_file()):
-        return checked({"file": task} | overrides)
+        return {"file": task}
     raise unknown("task", task, [*BUILT_IN_TASKS, *(f"{lattice}8" for lattice in LATTICES)])
 
 
-def checked(values: dict[str, Any], *, where: str = "") -> TaskSettings:
+def _noise(noise: Any) -> tuple[str, NoiseSettings | None]:
+    if not isinstance(noise, str | Path):
+        return "custom", NoiseSettings.parse(noise, where="noise")
+    if noise in (*NOISE_MODELS, BACKEND_NOISE):
+        return str(noise), NOISE_MODELS.get(str(noise))
+    if not Path(noise).suffix:
+        raise unknown("noise", noise, [*NOISE_MODELS, BACKEND_NOISE])
+    return Path(noise).stem, NoiseSettings.parse(read_yaml(noise), where=str(noise))
+
+
+def _checked(values: dict[str, Any]) -> TaskSettings:
     """Settings with their `kind` filled in, after every check that is quick."""
-    settings = TaskSettings.parse(values, where=where)
-    with located(where):
-        if settings.file is None and settings.geometry is None and settings.kind in (None, *FILE_KINDS):
-            raise InputError("a task of your own needs a `file` or a `geometry`")
-        if settings.file is not None and not Path(settings.file).is_file():
-            raise InputError(f"{settings.file}: no such file")
-        kind = settings.kind or ("molecule" if settings.file is None else kind_of_file(Path(settings.file)))
-        check_options(settings, kind)
-        if kind == "molecule" and settings.file is not None:
-            settings = settings.model_copy(
-                update=read_geometry(settings.file).settled(_given_state(settings))
-            )
-        if kind == "molecule":
-            space = settings.active_electrons, settings.active_orbitals, settings.frozen_core
-            choose_orbitals(molecule_of(settings), None, *space)
+    settings = TaskSettings.parse(values)
+    if settings.file is None and settings.geometry is None and settings.kind in (None, *FILE_KINDS):
+        raise InputError("a task of your own needs a `file` or a `geometry`")
+    if settings.file is not None and not Path(settings.file).is_file():
+        raise InputError(f"{settings.file}: no such file")
+    kind = settings.kind or ("molecule" if settings.file is None else kind_of_file(Path(settings.file)))
+    check_options(settings, kind)
+    if kind == "molecule" and settings.file is not None:
+        settings = settings.model_copy(update=read_geometry(settings.file).settled(_given_state(settings)))
+    if kind == "molecule":
+        space = settings.active_electrons, settings.active_orbitals, settings.frozen_core
+        choose_orbitals(molecule_of(settings), None, *space)
     return settings.model_copy(update={"kind": kind})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import zlib
 from collections.abc import Callable, Sequence
@@ -9,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from qarena.circuits.circuit import NAMES, Circuit, Gate, GateList, as_array
+from qarena.circuits.circuit import NAMES, RZ, Circuit, Gate, GateList, as_array
 from qarena.circuits.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
-from qarena.config.environment import EnvironmentSettings
+from qarena.config.environment import LEAST_MARGIN, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
-from qarena.config.tasks import GROWTH_GATES, TaskSettings
+from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
 from qarena.simulation.cache import CircuitCache
 from qarena.simulation.channels import Noise
@@ -32,11 +33,15 @@ if TYPE_CHECKING:
     from qiskit.quantum_info import SparsePauliOp
     from qiskit.transpiler import Target
 
-_GROWTH_HORIZON = 100
+__all__ = ["Evaluation", "Task"]
+
+_GATES_OF_SLACK = 2
 _FIRST = np.zeros(1, dtype=np.int64)
 
 
 class Evaluation(NamedTuple):
+    """A scored circuit, as `search.evaluate` and `prune` return it."""
+
     circuit: Circuit
     """With its optimised angles."""
     error: float
@@ -46,6 +51,8 @@ class Evaluation(NamedTuple):
 
 
 class Task:
+    """A problem with its gates, limits, noise and optimiser. `make_task` builds one."""
+
     def __init__(
         self,
         problem: Problem,
@@ -62,7 +69,9 @@ class Task:
         self.problem, self.settings, self.noise_settings, self.seed = problem, settings, noise, seed
         self.environment = environment or EnvironmentSettings()
         self.qubits = qubits = problem.qubits
+        """Their number."""
         self.threshold = settings.threshold or problem.threshold
+        """The error that counts as success."""
         self.objective_name = settings.objective or DEFAULT_OBJECTIVE
         self.objective = OBJECTIVES[self.objective_name]
         self.entangler = NAMES.index(settings.entangler)
@@ -82,12 +91,13 @@ class Task:
         self.start = self.circuit(start.gates, start.angles)
         sizes = [self.gates_in(kind) for kind in {gate.kind for gate in self._gates}]
         room = max(40 if qubits <= 4 else 70 if qubits <= 6 else 250, 4 * max(sizes))
-        self.max_gates = settings.max_gates or (GROWTH_GATES if settings.growth else len(start) + room)
+        self.max_gates = settings.max_gates or settings.environment.max_gates or len(start) + room
         """Of the export, with the start circuit."""
         steps = min(self.max_gates - len(start), self.environment.episode_steps or self.max_gates)
-        self.horizon = _GROWTH_HORIZON if settings.growth else max(1, steps)
+        self.horizon = settings.environment.horizon or max(1, steps)
         """The steps over which a learner has to look ahead."""
         self.gamma = settings.gamma or 0.005 ** (1 / self.horizon)
+        """The learners' discount."""
         needed = len(start) + min(sizes)
         if self.max_gates < needed:
             raise InputError(
@@ -112,6 +122,18 @@ class Task:
         if not isinstance(self.problem, EnergyProblem):
             raise AttributeError("only a VQE task has an operator")
         return self.problem.hamiltonian.to_qiskit()
+
+    @functools.cached_property
+    def margin(self) -> float:
+        """The moving threshold's slack. By default a few gates' noise, or no longer circuit could succeed."""
+        if self.environment.curriculum.margin or self.noisy is None:
+            return self.environment.curriculum.margin or LEAST_MARGIN
+        gates = as_array([Gate(RZ, qubit) for qubit in range(self.qubits)])
+        erasing = dataclasses.replace(Noise.none(self.qubits), depolarizing=np.eye(self.qubits))
+        mixed_error = PauliSimulator(self.problem.pauli_cost(), erasing).error(gates, np.zeros(self.qubits))
+        rates = self.noise.depolarizing + self.noise.damping
+        rate = max(rates.diagonal().mean(), np.mean([rates[edge] for edge in self.edges] or 0))
+        return max(LEAST_MARGIN, float(_GATES_OF_SLACK * rate * mixed_error))
 
     @property
     def gates(self) -> list[Gate]:

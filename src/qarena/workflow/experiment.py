@@ -18,14 +18,14 @@ from qarena.config.run import RunSettings, full_agent_settings
 from qarena.config.studies import published_hashes
 from qarena.config.tasks import (
     BUILT_IN_TASKS,
-    GROWABLE_KINDS,
     TASKS,
     TaskSettings,
     built_in_task,
 )
 from qarena.config.variants import Variant, variants_of
 from qarena.errors import InputError, located, unknown
-from qarena.tasks.settings import checked
+from qarena.growth.scope import why_not_growable
+from qarena.tasks.settings import TaskSpec, specify
 
 RunKey = tuple[str, str, str, int]
 """Task, noise, agent and seed."""
@@ -35,7 +35,7 @@ class Experiment(ExperimentSettings):
     """A setting "by task" is one value, or a mapping whose keys are `TASK/NOISE`, `TASK` or `default`."""
 
     @cached_property
-    def _tasks(self) -> dict[str, TaskSettings]:
+    def _specs(self) -> dict[tuple[str, str], TaskSpec]:
         return {}
 
     @cached_property
@@ -53,14 +53,14 @@ class Experiment(ExperimentSettings):
     @cached_property
     def all_runs(self) -> list[RunKey]:
         agents = [name for agent in self.agents for name in variants_of(agent, self.agent_settings)]
-        tasks = {agent: [task for task in self.tasks if self._serves(agent, task)] for agent in agents}
-        if not any(tasks.values()):  # they stay, to be refused with the reason
-            tasks = dict.fromkeys(agents, self.tasks)
+        served = {agent: [one for one in self.conditions if self._serves(agent, *one)] for agent in agents}
+        if not any(served.values()):  # they stay, to be refused with the reason
+            served = dict.fromkeys(agents, self.conditions)
         return [
             (task, noise, agent, seed)
             for task, noise in self.conditions
             for agent, seed in itertools.product(agents, self.seeds_of(task, noise))
-            if task in tasks[agent]
+            if (task, noise) in served[agent]
         ]
 
     @property
@@ -73,22 +73,15 @@ class Experiment(ExperimentSettings):
         return self.seeds[: by_task(self.max_seeds, task, noise)]
 
     def environment_of(self, task: str, noise: str) -> EnvironmentSettings:
-        if (changes := by_task(self.environment_by_task, task, noise)) is None:
-            return self.environment
-        return self._changed_environment(changes, task)
+        return self._spec(task, noise).environment
 
-    def _changed_environment(self, changes: dict[str, Any], key: str) -> EnvironmentSettings:
-        return EnvironmentSettings.parse(dict(self.environment) | changes, where=f"environment_by_task.{key}")
-
-    def _serves(self, agent: str, task: str) -> bool:
+    def _serves(self, agent: str, task: str, noise: str) -> bool:
         """A control is left out where it does not apply."""
-        settings = self.task(task)
         match self.variants[agent].base:
             case "grow":
-                has_rotations = settings.kind != "ghz" or settings.gate_set is not None
-                return settings.kind in GROWABLE_KINDS and has_rotations
+                return not why_not_growable(self.task(task), self.environment_of(task, noise))
             case "greedy":
-                return settings.growth is not None
+                return self.task(task).environment.grows
         return True
 
     @cached_property
@@ -112,35 +105,53 @@ class Experiment(ExperimentSettings):
         return [(task, noise) for task in self.tasks for noise in by_task(self.noise, task) or ["none"]]
 
     def task(self, name: str) -> TaskSettings:
-        if name not in self._tasks:
-            if not built_in_task(name) and name not in self.task_settings:
-                raise unknown("task", name, {**BUILT_IN_TASKS, **self.task_settings})
-            values = (
-                {"objective": self.objective} | (built_in_task(name) or {}) | self.task_settings.get(name, {})
-            )
-            self._tasks[name] = checked(values, where=f"task_settings.{name}")
-        return self._tasks[name]
+        return self._spec(name, "none").task_settings
+
+    def _spec(self, task: str, noise: str) -> TaskSpec:
+        if (task, noise) not in self._specs:
+            built_in = built_in_task(task)
+            if not built_in and task not in self.task_settings:
+                raise unknown("task", task, {**BUILT_IN_TASKS, **self.task_settings})
+            own = {"objective": (built_in or {}).get("objective", self.objective)}
+            own |= self.task_settings.get(task, {})
+            TaskSettings.parse(
+                (built_in or {}) | own, where=f"task_settings.{task}"
+            )  # names the key at fault
+            shared = self.environment.model_dump(exclude_unset=True)
+            options = own | shared | (by_task(self.environment_by_task, task, noise) or {})
+            with located(f"task_settings.{task}"):
+                spec = specify(
+                    task if built_in else None, noise=self.noise_models.get(noise, noise), **options
+                )
+            self._specs[task, noise] = spec._replace(noise=noise)
+        return self._specs[task, noise]
 
     def run(self, task: str, noise: str, agent: str, seed: int | str) -> RunSettings:
         self._check_noise(task, noise)
         base, settings = self.variant(agent)
         return RunSettings(
             task=task,
-            noise=noise,
             agent=agent,
             seed=int(seed),
             steps=by_task(self.steps, task, noise),
             episodes=by_task(self.episodes, task, noise),
-            task_settings=self.task(task),
-            noise_settings=(NOISE_MODELS | self.noise_models).get(noise),
             base=None if base == agent else base,
             agent_settings=settings,
-            environment=self.environment_of(task, noise),
+            **self._spec(task, noise)._asdict(),
         )
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, the agents' and the tasks' defaults included. It is itself a valid config."""
+        shared, by_condition = self.environment.model_dump(mode="json"), dict(self.environment_by_task)
+        for task, noise in self.conditions:  # or `environment` would take the place of a task's defaults
+            own = self.environment_of(task, noise).model_dump(mode="json")
+            changes = {key: value for key, value in own.items() if value != shared[key]}
+            if noise == "none" and not by_task(by_condition, task, noise):
+                changes.pop("curriculum", None)
+            if changes:
+                by_condition[f"{task}/{noise}"] = changes
         return self.model_dump(mode="json") | {
+            "environment_by_task": by_condition,
             "agent_settings": self.agent_settings
             | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
             "task_settings": self.task_settings
@@ -163,6 +174,8 @@ class Experiment(ExperimentSettings):
             if base in AGENTS and base not in CONTROLS:
                 with located(f"agent_settings.{agent}"):
                     check_fit_anywhere(settings)
+        for key, changes in self.environment_by_task.items():
+            EnvironmentSettings.parse(changes, where=f"environment_by_task.{key}")
         for name in self.task_settings:
             if not built_in_task(name) and not {"file", "geometry", "kind"} & set(self.task_settings[name]):
                 raise InputError(
@@ -184,8 +197,6 @@ class Experiment(ExperimentSettings):
             for task in tasks
             for noise in (*NOISE_MODELS, *self.noise_models, BACKEND_NOISE)
         ]
-        for key, changes in self.environment_by_task.items():
-            self._changed_environment(changes, key)
         for key in (
             "noise",
             "steps",

@@ -8,8 +8,8 @@ import contextlib
 from qarena.config.agents import AGENTS
 from qarena.config.environment import BUILT_IN_REWARDS
 from qarena.config.studies import published_hashes
-from qarena.config.tasks import ELECTRONIC_KINDS, LATTICES
 from qarena.errors import located
+from qarena.growth.scope import check_growable
 from qarena.workflow.experiment import Experiment
 
 
@@ -24,15 +24,10 @@ def check_before_training(settings: Experiment) -> None:
 
             with located(f"task {task}, noise {noise}"):
                 load_task(settings.run(task, noise, "random", settings.seeds[0]))
-    for task in dict.fromkeys(
-        task for task, _, agent, _ in settings.runs if settings.variant(agent).base == "grow"
-    ):
-        if task in settings.task_settings or settings.task(task).kind not in (*ELECTRONIC_KINDS, *LATTICES):
-            from qarena.growth.space import check_growable
-            from qarena.runs.search import load_task
-
-            with located(f"task {task}"):
-                check_growable(load_task(settings.run(task, "none", "random", settings.seeds[0])))
+    grown = (key[:2] for key in settings.runs if settings.variant(key[2]).base == "grow")
+    for task, noise in dict.fromkeys(grown):
+        with located(f"task {task}"):
+            check_growable(settings.task(task), settings.environment_of(task, noise))
     for agent in dict.fromkeys(agent for _, _, agent, _ in settings.runs):
         base, values = settings.variant(agent)
         if base not in AGENTS and values:

@@ -7,19 +7,17 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from qarena.envs.growth.features import FEATURES
-from qarena.envs.growth.growing import MOVES
-
 
 class MoveEncoder(BaseFeaturesExtractor):
     """The first hidden layer. It and the later ones give [observations, moves, width]."""
 
-    def __init__(self, space: gym.Space, *, width: int) -> None:
+    def __init__(self, space: gym.Space, *, shape: tuple[int, int], width: int) -> None:
         super().__init__(space, width)
-        self.layer = nn.Linear(len(FEATURES), width)
+        self.moves, features = shape
+        self.layer = nn.Linear(features, width)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return self.layer(observations[:, :-MOVES].unflatten(1, (MOVES, -1))).relu()
+        return self.layer(observations[:, : -self.moves].unflatten(1, (self.moves, -1))).relu()
 
 
 class MoveScores(nn.Linear):

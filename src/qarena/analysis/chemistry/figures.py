@@ -61,7 +61,7 @@ def write_figures(root: Path) -> None:
         scores, quartiles, paths, curve = (table[table["experiment"] == name] for table in tables)
         runs = [_episodes(root / "chemistry" / name, seed) for seed in scores["seed"].unique()]
         episodes = pd.concat(runs, ignore_index=True)
-        figure = _FIGURES[scores["environment"].iloc[0]](_Results(scores, quartiles, paths, curve, episodes))
+        figure = _FIGURES[scores["quantity"].iloc[0]](_Results(scores, quartiles, paths, curve, episodes))
         save(with_legend(figure, 4), root / "figures" / f"chemistry_{name}.png")
 
 
@@ -176,9 +176,8 @@ def _reaction(results: _Results) -> Figure:
 
 
 _FIGURES: dict[str, Callable[[_Results], Figure]] = {
-    "Curriculum": _geometry,
-    "Dissociation": _dissociation,
-    "GeometryOpt": _geometry,
-    "MoleculeBuilder": _builder,
-    "ReactionExplorer": _reaction,
+    "bond_length": _dissociation,
+    "energy": _geometry,
+    "relative_energy": _builder,
+    "top_energy": _reaction,
 }

@@ -13,6 +13,8 @@ from qarena.config.base import Settings
 from qarena.envs.chemistry.base import ChemistryEnv, Options, checked, placed
 from qarena.errors import InputError
 
+__all__ = ["CurriculumEnv"]
+
 WATER = "O 0 0 0; H 0.757 0 0.586; H -0.757 0 0.586"  # as measured; STO-3G's minimum is 10 mHa lower
 
 

@@ -26,21 +26,30 @@ _PACES: weakref.WeakKeyDictionary[GrowthSpace, Pace] = weakref.WeakKeyDictionary
 
 
 class GrowthEpisodes(EpisodeBatch):
-    """Each episode is on one of `spaces`, by default those that the task trains on.
+    """Each episode draws one of the problems that the task trains on. There is one kind of observation.
 
-    Episodes that are only played need not be `paid`, which spares them the greedy growth that sets the pace.
+    Episodes that are only `played` are on the task itself, and unpaid, which spares the greedy growth that
+    sets the pace.
     """
 
-    def __init__(
-        self, task: Task, count: int, spaces: list[GrowthSpace] | None = None, *, paid: bool = True
-    ) -> None:
+    encoder = "moves"
+    refused_options = (
+        "observation",
+        "continuous_angles",
+        "observe_angles",
+        "proposed_angles",
+        "curriculum",
+        "size_penalty",
+    )
+
+    def __init__(self, task: Task, count: int, observation: str = "cells", *, played: bool = False) -> None:
         if task.noisy is not None:
             raise InputError("noise does not apply to growth episodes; `grow` scores its circuits with it")
         if task.environment.episode_steps or task.environment.reward == "success":
             raise InputError("episode_steps and the reward `success` do not apply to growth episodes")
         space = gym.spaces.Box(-BOUND, BOUND, (MOVES * len(FEATURES),), dtype=np.float32)
         super().__init__(task, count, space, MOVES)
-        self._spaces, self._paid = spaces or training_spaces(task), paid
+        self._spaces, self._paid = [GrowthSpace(task)] if played else training_spaces(task), not played
         self._growing: dict[int, Growing] = {}
         self.seed(np.random.default_rng(0))
 

@@ -3,42 +3,30 @@
 import functools
 from typing import Any
 
-from qarena.config.tasks import CIRCUIT_KEYS, MOLECULE_KEYS, Problems, TaskSettings, built_in_task
+from qarena.config.registry import GROWTH
+from qarena.config.tasks import CIRCUIT_KEYS, Problems, TaskSettings
 from qarena.errors import InputError, located
 from qarena.growth.space import GrowthSpace
 from qarena.tasks.loading import make_task
-from qarena.tasks.settings import checked, task_settings
+from qarena.tasks.settings import task_settings
 from qarena.tasks.task import Task
 
 
 def is_held_out(task: Task) -> bool:
     """Whether training happens on other problems."""
-    return bool(task.settings.growth and task.settings.growth.train)
-
-
-def with_growth(task: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """The options with which `task` is grown. A molecule of the user's own gets a small subspace."""
-    adapted = isinstance(task, str) and not built_in_task(task) and kind_of(task, options) == "molecule"
-    return {"growth": True} | ({"symmetry": True} if adapted else {}) | options
-
-
-def kind_of(task: str, options: dict[str, Any]) -> str | None:
-    """What a name, a geometry or a file holds, before it is built."""
-    given = {key: value for key, value in options.items() if key in {*MOLECULE_KEYS, "kind"} - {"symmetry"}}
-    return task_settings(task, given).kind
+    return bool(task.settings.family.train)
 
 
 @functools.lru_cache(maxsize=4)
 def training_spaces(task: Task) -> list[GrowthSpace]:
     """Those of the family, or the task's own. All of a run's environments share them."""
-    assert task.settings.growth is not None
-    return [GrowthSpace(one) for one in tasks_of(task, task.settings.growth.train).values() or [task]]
+    return [GrowthSpace(one) for one in tasks_of(task, task.settings.family.train).values() or [task]]
 
 
 def tasks_of(task: Task, problems: Problems) -> dict[str, Task]:
     """The problems, each with the task's objective, threshold and gates."""
     shared = task.settings.model_dump(exclude_defaults=True, include={*CIRCUIT_KEYS, "max_gates"})
-    shared |= {"threshold": task.threshold, "growth": True}
+    shared |= {"threshold": task.threshold, "env": task.settings.env or GROWTH}
     tasks = {}
     for name, problem in problems.items():
         with located(f"growth: {name}"):
@@ -60,7 +48,7 @@ def _instance(task: Task) -> str:
 
 def _settings(problem: str | dict[str, Any]) -> TaskSettings:
     if isinstance(problem, str):
-        return task_settings(problem, with_growth(problem, {}))
-    if fixed := sorted(problem.keys() & {*CIRCUIT_KEYS, "max_gates", "growth"}):
+        return task_settings(problem, {})
+    if fixed := sorted(problem.keys() & {*CIRCUIT_KEYS, "max_gates", "env", "growth"}):
         raise InputError(f"{fixed[0]} is the task's, for its whole family")
-    return checked({"symmetry": True} | problem if checked(problem).kind == "molecule" else problem)
+    return task_settings(None, problem)

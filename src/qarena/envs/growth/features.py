@@ -8,6 +8,8 @@ from qarena.growth import kernels
 from qarena.growth.moves import X_MASKS, Move, Moves, with_move
 from qarena.growth.space import Ansatz, GrowthSpace
 
+__all__ = ["FEATURES"]
+
 FEATURES = (
     # The move
     "gain",
@@ -39,6 +41,7 @@ FEATURES = (
     "flips_needed",
     "last_gain",
 )
+"""The columns of a move's row in an observation of CircuitGrowth-v0."""
 BOUND = 10.0
 _TINY = 1e-30
 

@@ -1,33 +1,24 @@
 """From an experiment's settings to its environments. Light enough for the Snakefile to import."""
 
 import ast
+import pkgutil
 from typing import Any
 
 from qarena.chemistry.cache import EnergyCache
 from qarena.config.chemistry import ChemistryExperiment, ChemistrySettings
+from qarena.config.registry import CHEMISTRY_ENVIRONMENTS
 from qarena.envs.chemistry.base import ChemistryEnv
-from qarena.envs.chemistry.dissociation import DissociationEnv
-from qarena.envs.chemistry.geometry_opt import CurriculumEnv, GeometryOptEnv
-from qarena.envs.chemistry.molecule_builder import MoleculeBuilderEnv
-from qarena.envs.chemistry.reaction_explorer import ReactionExplorerEnv
 from qarena.errors import InputError, unknown
 from qarena.storage.hashes import code_hash, module_file, settings_hash
 from qarena.storage.stamps import Stamp
 
-ENVIRONMENTS: dict[str, type[ChemistryEnv[Any]]] = {
-    "Curriculum": CurriculumEnv,
-    "Dissociation": DissociationEnv,
-    "GeometryOpt": GeometryOptEnv,
-    "MoleculeBuilder": MoleculeBuilderEnv,
-    "ReactionExplorer": ReactionExplorerEnv,
-}
 _SET_BY_QARENA = {"self", "policy", "env", "gamma", "learning_rate", "seed", "device", "_init_setup_model"}
 
 
 def make_env(
     experiment: ChemistryExperiment, reward: str = "zero", cache: EnergyCache | None = None
 ) -> ChemistryEnv[Any]:
-    kind = ENVIRONMENTS[experiment.environment]
+    kind = pkgutil.resolve_name(CHEMISTRY_ENVIRONMENTS[experiment.environment])
     options = kind.options_type.parse({**experiment.options, "reward": reward})  # refuses `cache` as a key
     return kind(cache=cache, **dict(options))
 
@@ -46,7 +37,8 @@ def run_hash(experiment: ChemistryExperiment, seed: int) -> str:
 
 def run_stamp(experiment: ChemistryExperiment, seed: int) -> Stamp:
     """What a run that is made today says it was made from."""
-    return Stamp(run_hash(experiment, seed), code_hash("qarena.runs.chemistry.job.run_experiment"))
+    env = CHEMISTRY_ENVIRONMENTS[experiment.environment].replace(":", ".")
+    return Stamp(run_hash(experiment, seed), code_hash("qarena.runs.chemistry.job.run_experiment", env))
 
 
 def check_experiments(settings: ChemistrySettings) -> None:

@@ -56,7 +56,7 @@ def run_experiment(
     checkpointer = Checkpointer(
         out / "checkpoint.npz",
         config_hash=stamp.config_hash + stamp.code_hash,
-        settings_hash=stamp.config_hash,
+        settings_hashes=[stamp.config_hash],
         interval=checkpoint_seconds,
     )
     torch.set_num_threads(1)

@@ -102,9 +102,6 @@ class ChemistryLearner:
         return gym.wrappers.TransformAction(env, self._menu.__getitem__, gym.spaces.Discrete(len(self._menu)))
 
 
-Learner = ChemistryLearner  # its name in version 1
-
-
 def _action_menu(space: gym.Space[np.ndarray]) -> np.ndarray:
     """For DQN, which chooses from a list: actions spread evenly over the box, with 0 among them."""
     from scipy.stats import qmc

@@ -23,6 +23,8 @@ class ChemistryResult(NamedTuple):
 
 
 class ChemistryPolicy:
+    """What a learner of chemistry had learned when its run ended."""
+
     def __init__(self, stored: dict[str, Any], reward: str | None) -> None:
         self.experiment = ChemistryExperiment.parse(stored["experiment"])
         """The settings with which it was trained."""

@@ -52,10 +52,10 @@ def search_costs(settings: Experiment, seconds: float) -> Iterator[Cost]:
             control = settings.run(name, noise, "random", settings.seeds[0])
             task = load_task(control)
             walk = functools.cache(functools.partial(_walk, control, task, seconds))
-            tests = _test_seconds(task, seconds) if task.settings.growth else 0.0
+            tests = _test_seconds(task, seconds) if task.settings.environment.grows else 0.0
             for agent in dict.fromkeys(key[2] for key in settings.runs if key[:2] == (name, noise)):
                 run = settings.run(name, noise, agent, settings.seeds[0])
-                if task.settings.growth:
+                if task.settings.environment.grows:
                     yield _growth_cost(settings, run, task, seconds, tests)
                 elif run.implementation == "random":
                     yield _cost(settings, run, walk())
@@ -85,8 +85,7 @@ def _growth_cost(settings: Experiment, run: RunSettings, task: Task, seconds: fl
 
 def _test_seconds(task: Task, seconds: float) -> float:
     """What a growth run's tests take, from random moves on each."""
-    growth, total = task.settings.growth, 0.0
-    assert growth is not None
+    growth, total = task.settings.family, 0.0
     for test in [*[task] * is_held_out(task), *tasks_of(task, growth.test).values()]:
         rng, likeliest = np.random.default_rng(0), itertools.repeat(False)
         playing = episodes_on(test, lambda rows: rows[:, -MOVES:], rng, likeliest=likeliest)

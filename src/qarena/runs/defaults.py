@@ -1,0 +1,53 @@
+"""The agent and the budget of a search for which the user names none."""
+
+from qarena.errors import InputError
+from qarena.growth.scope import check_growable, why_not_growable
+from qarena.tasks.task import Task
+
+MOST_QUBITS_TO_ANNEAL = 6
+BASELINE_SECONDS = 60.0
+"""What the command gives the baselines, if its search has no budget in seconds."""
+_FEWEST_SECONDS = 3.0
+
+
+def default_agent(task: Task) -> str:
+    """`anneal` is as good on a few qubits, and alone sees noise and a chosen gate set."""
+    is_plain = task.noisy is None and task.settings.gate_set is None
+    can_grow = is_plain and not why_not_growable(task.settings, task.environment)
+    return "grow" if can_grow and task.qubits > MOST_QUBITS_TO_ANNEAL else "anneal"
+
+
+def check_agent_applies(task: Task, agent: object) -> None:
+    """Refuse a user's reward for an agent that would never see it, and `grow` where it cannot."""
+    if task.reward_function is not None and agent in ("anneal", "grow"):
+        raise InputError(
+            f"reward does not apply to {agent}, which plays no episodes; choose a learner as the agent"
+        )
+    if agent == "grow":
+        check_growable(task.settings, task.environment)
+
+
+def is_grown(task: Task, agent: object) -> bool:
+    """Such a circuit is not pruned: `grow` prunes its own, and a growth episode is judged as it ends."""
+    return agent == "grow" or task.settings.environment.grows
+
+
+def default_steps(task: Task, agent: object) -> int:
+    """About a minute's work, or less on a small task."""
+    if task.noisy is not None:
+        return 20_000 if task.qubits <= 6 else 5000
+    if is_grown(task, agent):
+        return 20_000 if task.qubits <= 16 else 4000
+    if agent != "anneal":
+        return 40_000
+    return 50_000 if task.qubits <= 4 else 200_000
+
+
+def step_budget(task: Task, agent: object, steps: int | None, seconds: float | None) -> int | None:
+    """A budget in seconds alone leaves the steps open."""
+    return steps or (None if seconds else default_steps(task, agent))
+
+
+def seconds_after(seconds: float | None) -> float | None:
+    """What pruning and the baselines may take together, after a search with this budget."""
+    return seconds and max(seconds / 2, _FEWEST_SECONDS)
