@@ -20,7 +20,7 @@ from qarena.errors import InputError
 from qarena.runs.checkpointer import Interrupted
 from qarena.runs.chemistry.experiment import check_experiments, make_env
 from qarena.runs.chemistry.job import run_experiment
-from qarena.runs.chemistry.learner import Learner
+from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.runs.chemistry.recorder import Recorder
 from qarena.runs.chemistry.scoring import quartiles, write_tables
 from qarena.runs.chemistry.targets import find_target, noble_binding
@@ -122,7 +122,7 @@ def test_every_algorithm_trains_and_resumes_exactly(algorithm, tmp_path):
     off_policy = {"learning_starts": 36, "batch_size": 8, "policy_kwargs": {"net_arch": [8]}}
     hyperparameters = SMALL_PPO | dict.fromkeys(("ddpg", "dqn", "sac", "td3"), off_policy)
     settings = small("h2", algorithm=algorithm, hyperparameters=hyperparameters, options={"steps": 7})
-    whole = Learner(settings, "energy_drop", 1, "cpu")
+    whole = ChemistryLearner(settings, "energy_drop", 1, "cpu")
     probe = make_env(settings).reset(seed=0)[0]
     first_weights = torch.nn.utils.parameters_to_vector(whole._model.policy.parameters()).detach()
 
@@ -131,7 +131,7 @@ def test_every_algorithm_trains_and_resumes_exactly(algorithm, tmp_path):
             save_checkpoint(tmp_path / "state.npz", whole.state(), config_hash="")
 
     whole.train(save)
-    resumed = Learner(settings, "energy_drop", 1, "cpu")
+    resumed = ChemistryLearner(settings, "energy_drop", 1, "cpu")
     resumed.restore(load_checkpoint(tmp_path / "state.npz", config_hash=""))
     assert 36 < resumed.steps < whole.steps
     resumed.train()

@@ -44,7 +44,7 @@ def seven_in_a_line():
 
 def test_every_kind_of_coupler_counts_and_a_broken_one_does_not():
     couplers = {(0, 1): ("cx", 0.005), (1, 2): ("ecr", 0.02), (2, 3): ("cz", 0.01), (0, 3): ("cx", 1)}
-    task = make_task("h2", backend=device(couplers), noise="backend")
+    task = make_task("h2", backend=device(couplers), backend_qubits=[0, 1, 2, 3], noise="backend")
     assert task.edges == [(0, 1), (1, 2), (2, 3), (3, 2)]
     rates = [task.noise.depolarizing[edge] for edge in task.edges]
     assert rates == pytest.approx(np.array([0.005, 0.02, 0.01, 0.01]) * 4 / 3)
@@ -53,9 +53,9 @@ def test_every_kind_of_coupler_counts_and_a_broken_one_does_not():
 @pytest.mark.parametrize(
     ("target", "qubits", "message"),
     [
-        (seven_in_a_line(), None, r"qubits \[0\] to \[1, 2, 3\].*backend_qubits: auto"),
+        (seven_in_a_line(), [0, 1, 2, 3], r"qubits \[0\] to \[1, 2, 3\].*backend_qubits: auto"),
         (seven_in_a_line(), [1, 2, 5, 6], r"qubits \[1, 2\] to \[5, 6\]"),
-        (device(line([0.01] * 3), dead=[3]), None, r"qubits \[0, 1, 2\] to \[3\]"),
+        (device(line([0.01] * 3), dead=[3]), [0, 1, 2, 3], r"qubits \[0, 1, 2\] to \[3\]"),
         (device(line([0.01, 0.01, 1, 0.01])), "auto", "no 4 qubits that working couplers join"),
         (device(line([0.01])), "auto", "needs 4 different qubits of the backend's 2"),
     ],

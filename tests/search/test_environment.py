@@ -115,7 +115,7 @@ def test_a_loss_is_cut_off_at_minus_one():
 
 
 def test_state_preparation_is_rewarded_with_the_fidelity():
-    env = make("ghz3")
+    env = make("ghz3", reward="fidelity")
     outcomes = [env.step(action)[1:3] for action in (6 + 3, cx(0, 1, 3), cx(1, 2, 3))]
     assert outcomes == [(pytest.approx(0.25), False), (pytest.approx(0.25), False), (pytest.approx(50), True)]
 

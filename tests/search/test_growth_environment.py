@@ -78,7 +78,7 @@ def test_an_action_that_is_not_on_offer_costs_a_step_and_changes_nothing():
     _, before = env.reset(seed=0)
     assert not env.unwrapped.action_masks()[-1]
     _, reward, ended, _, after = env.step(MOVES - 1)
-    assert (reward, ended, after, env.unwrapped.steps) == (-1, False, before, 1)
+    assert (reward, ended, after, env.unwrapped.episodes.steps[0]) == (-1, False, before, 1)
 
 
 def test_an_episode_ends_at_the_limit_or_at_once_where_nothing_is_to_gain():

@@ -12,6 +12,7 @@ from qiskit.quantum_info import SparsePauliOp
 from qarena.baselines.watch import Unfinished, Watch
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.products import ProductSpace
+from qarena.simulation.removal import remove_in_turn, saliency
 from qarena.simulation.rotations import SLOT
 
 MAX_ADAPT_STEPS = 1000
@@ -87,15 +88,16 @@ class Pool:
 
     def pruned(self, product: Product, allowed: float, watch: Watch) -> Product:
         """Without each exponential that the `allowed` error can spare, or as far as the time permits."""
-        kept, result = np.ones(len(product.chosen), dtype=bool), product
-        needs = product.amplitudes**2 / product.inverse_hessian.diagonal()
+
+        def attempt(latest: Product, kept: np.ndarray) -> Product | None:
+            trial = self.optimised(latest.only(kept), watch, iterations=30)
+            return trial if trial.error <= allowed else None
+
+        order = np.argsort(saliency(product.amplitudes, product.inverse_hessian).round(9), kind="stable")
         with contextlib.suppress(Unfinished):
-            for position in np.argsort(needs.round(9), kind="stable"):
-                trial = result.only(np.flatnonzero(kept) != position)
-                trial = self.optimised(trial, watch, iterations=30)
-                if trial.error <= allowed:
-                    result, kept[position] = trial, False
-        return result
+            for shorter in remove_in_turn(product, len(order), order[:, None].tolist(), attempt):
+                product = shorter
+        return product
 
     def optimised(self, product: Product, watch: Watch, *, iterations: int = 1000) -> Product:
         """At the nearest minimum. The product's arrays change in place."""

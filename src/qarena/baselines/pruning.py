@@ -7,6 +7,7 @@ import numpy as np
 
 from qarena.baselines.watch import Unfinished, Watch
 from qarena.circuits.circuit import Circuit
+from qarena.simulation.removal import remove_in_turn
 from qarena.tasks.task import Evaluation, Task
 
 __all__ = ["prune", "shorter"]
@@ -40,20 +41,18 @@ def pruning_progress(task: Task, circuit: Circuit) -> str:
 def _ever_shorter(task: Task, best: Evaluation, watch: Watch) -> Iterator[Evaluation]:
     allowed = max(task.threshold, best.error + 1e-9)
     fixed = len(task.start) if task.begins_with_start(best.circuit) else 0
-    while True:
-        before = best.circuit
-        kept, angles = np.ones(len(before.gates), dtype=bool), before.angles.copy()
-        for removal in _removals(task, before, fixed):
-            if kept[removal].all():
-                watch.check(pruning_progress(task, best.circuit))
-                fewer = kept.copy()
-                fewer[removal] = False
-                trial = task.optimised(task.circuit(before.gates[fewer], angles[fewer]))
-                if trial.error <= allowed:
-                    best, kept, angles[fewer] = trial, fewer, trial.circuit.angles
-                    yield best
-        if kept.all():
-            return
+
+    def attempt(latest: Evaluation, kept: np.ndarray) -> Evaluation | None:
+        circuit = latest.circuit
+        watch.check(pruning_progress(task, circuit))
+        trial = task.optimised(task.circuit(circuit.gates[kept], circuit.angles[kept]))
+        return trial if trial.error <= allowed else None
+
+    before = None
+    while best is not before:
+        before, circuit = best, best.circuit
+        for best in remove_in_turn(before, len(circuit.gates), _removals(task, circuit, fixed), attempt):
+            yield best
 
 
 def _removals(task: Task, circuit: Circuit, fixed: int) -> Iterator[list[int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,13 +59,16 @@ def active_space(
     With `symmetry`, each orbital belongs to one representation of the largest abelian point group.
     """
     from pyscf import ao2mo, lib, scf
+    from pyscf.lib.exceptions import PointGroupSymmetryError
 
     from qarena.chemistry.basis import pyscf_molecule
 
     system = pyscf_molecule(molecule)
     if symmetry:
-        system.build(symmetry=True)
-        system.build(symmetry=_ABELIAN.get(system.groupname, True))
+        # Of rounded coordinates PySCF may find a group that it then cannot apply. They are taken as they are.
+        with contextlib.suppress(PointGroupSymmetryError, IndexError):
+            adapted = system.copy().build(symmetry=True)
+            system = adapted.build(symmetry=_ABELIAN.get(adapted.groupname, True))
     frozen, active = choose_orbitals(molecule, system.nao, electrons, orbitals, frozen_core)
     with lib.with_omp_threads(1):  # threads would sum in any order
         field = scf.RHF(system).run(conv_tol=1e-12, conv_tol_grad=1e-9, max_cycle=200, chkfile=None)

@@ -75,7 +75,14 @@ def exported(gates: np.ndarray, qubits: int, table: np.ndarray) -> tuple[np.ndar
 def size_of(gates: np.ndarray, qubits: int, table: np.ndarray) -> tuple[int, int, int]:
     """The gates, the two-qubit gates and the depth of the export."""
     check(gates, qubits, table)
-    moments = np.zeros(qubits, np.int64)
+    return count_size(gates, table, np.empty(qubits, np.int64))
+
+
+@inner
+def count_size(gates: np.ndarray, table: np.ndarray, moments: np.ndarray) -> tuple[int, int, int]:
+    """`size_of`, for other kernels. `moments` is scratch, one a qubit."""
+    for qubit in range(len(moments)):
+        moments[qubit] = 0
     count = pairs = depth = 0
     for index in range(len(gates)):
         for step in range(1, 1 + int(table[gates[index, 0], 0, STEPS])):

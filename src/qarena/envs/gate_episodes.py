@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from qarena.circuits.circuit import Circuit, Gate
+from qarena.circuits.export import count_size
 from qarena.circuits.objectives import Size
 from qarena.compiled import entry_point
 from qarena.envs.actions import FIRST_SIBLING, GATE, Actions, write_mask
@@ -188,8 +189,7 @@ def _view(
     moments = np.empty(qubits, np.int64)
     for index, length in enumerate(lengths):
         circuit = gates[index, :length]
-        size = write_observation(circuit, angles[index], exports, layout, moments, observations[index])
+        write_observation(circuit, angles[index], exports, layout, moments, observations[index])
         observations[index, -1] = measured[index]
-        for field in range(len(size)):
-            sizes[index, field] = size[field]
-        has_room[index] = write_mask(circuit, placed[index], table, gates.shape[1] - size.gates, masks[index])
+        sizes[index, 0], sizes[index, 1], sizes[index, 2] = size = count_size(circuit, exports, moments)
+        has_room[index] = write_mask(circuit, placed[index], table, gates.shape[1] - size[0], masks[index])

@@ -8,7 +8,6 @@ from gymnasium import spaces
 from qarena.circuits.circuit import NAMES
 from qarena.circuits.export import schedule, standard_gate
 from qarena.circuits.library import FACTOR, OFFSET, STEPS
-from qarena.circuits.objectives import Size
 from qarena.compiled import inner
 from qarena.errors import unknown
 from qarena.tasks.task import Task
@@ -56,15 +55,12 @@ def write_observation(
     layout: np.ndarray,
     moments: np.ndarray,
     vector: np.ndarray,
-) -> Size:
-    """Set the circuit's entries in a zero `vector`, and return its size.
-
-    `moments` is scratch, one a qubit.
-    """
+) -> None:
+    """Set the circuit's entries in a zero `vector`. `moments` is scratch, one a qubit."""
     qubits = len(moments)
     for qubit in range(qubits):
         moments[qubit] = 0
-    count = pairs = depth = 0
+    count = 0
     for index in range(len(gates)):
         source = gates[index, 0]
         for step in range(1, 1 + int(table[source, 0, STEPS])):
@@ -77,5 +73,4 @@ def write_observation(
             if layout[_ANGLES_AT]:
                 angle = table[source, step, FACTOR] * angles[index] + table[source, step, OFFSET]
                 vector[layout[_ANGLES_AT] + slot] = (angle + np.pi) % (2 * np.pi) - np.pi
-            count, pairs, depth = count + 1, pairs + (target >= 0), max(depth, moment + 1)
-    return Size(count, pairs, depth)
+            count += 1

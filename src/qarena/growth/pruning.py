@@ -6,6 +6,7 @@ import numpy as np
 
 from qarena.circuits.circuit import CX
 from qarena.growth.space import Ansatz, GrowthSpace
+from qarena.simulation.removal import saliency
 
 _TWIN_DISTANCE = 6
 
@@ -13,8 +14,7 @@ _TWIN_DISTANCE = 6
 def without_rotations(space: GrowthSpace, ansatz: Ansatz, *, rise: float) -> Generator[Ansatz, None, Ansatz]:
     """Drop the least needed rotation, while that keeps the threshold and adds at most `rise` to the error."""
     while True:
-        needs = ansatz.parameters**2 / ansatz.inverse_hessian.diagonal(axis1=-2, axis2=-1)
-        needs = np.atleast_2d(needs).max(axis=0)
+        needs = np.atleast_2d(saliency(ansatz.parameters, ansatz.inverse_hessian)).max(axis=0)
         for position in np.flatnonzero(ansatz.gates[:, 0] != CX)[np.argsort(needs)[:4]].tolist():
             yield (trial := space.optimised(_without(ansatz, [position]), iterations=30, gain=1e-4))
             if trial.error <= min(space.task.threshold, ansatz.error + rise):
@@ -64,7 +64,7 @@ def _removals(gates: np.ndarray, position: int) -> list[list[int]]:
 
 
 def _without(ansatz: Ansatz, positions: list[int]) -> Ansatz:
-    """The other angles make up for a lost rotation as the inverse Hessian says (optimal brain surgery)."""
+    """The other angles make up for a lost rotation as the inverse Hessian says (optimal brain surgeon)."""
     kept = np.ones(len(ansatz.gates), dtype=bool)
     kept[positions] = False
     slots = kept[ansatz.gates[:, 0] != CX]

@@ -10,8 +10,8 @@ from qarena.circuits.objectives import Size
 from qarena.growth import kernels
 from qarena.growth.cx_trees import distances
 from qarena.growth.scope import check_growable
-from qarena.simulation.sectors import SectorOperator, Subspace, Terms, diagonal_of
-from qarena.simulation.statevector import observable_of
+from qarena.simulation.sectors import Subspace, Terms, diagonal_of
+from qarena.simulation.statevector import Sector
 from qarena.tasks.state_preparation import StateProblem
 from qarena.tasks.task import Task
 from qarena.tasks.vqe import EnergyProblem
@@ -31,23 +31,22 @@ class Ansatz(NamedTuple):
     error: float
 
 
-class GrowthSpace:
+class GrowthSpace(Sector):
+    """A task in the sector of its lowest state, with the moves that its hardware allows."""
+
     def __init__(self, task: Task, sector: tuple[Subspace, int] | None = None) -> None:
         """An operator may be given a larger `sector`, as a subspace and an offset."""
         check_growable(task.settings, task.environment)
         self.task, problem = task, task.problem
         if isinstance(problem, StateProblem):
-            terms, subspace, self.offset, targets = _state_sector(problem)
+            terms, subspace, offset, targets = _state_sector(problem)
         else:
             assert isinstance(problem, EnergyProblem)
-            terms, subspace, self.offset = operator_sector(problem, task.threshold)
-            subspace, self.offset = sector or (subspace, self.offset)
-            targets = np.empty((0, 2 << task.qubits))
-        operator, members = SectorOperator(terms, subspace, self.offset), subspace.sector(self.offset)
-        self.size, self.x_masks = operator.size, members ^ self.offset
-        """The subspace's size, and each of its X masks in the real form."""
-        stored = operator.terms if operator.matrix is None else operator.matrix
-        self._observable = observable_of(stored, np.ascontiguousarray(targets[:, members]))
+            terms, subspace, offset = operator_sector(problem, task.threshold)
+            (subspace, offset), targets = sector or (subspace, offset), None
+        super().__init__(terms, subspace, offset, targets)
+        self.x_masks = self.members ^ offset
+        """Each X mask of the subspace, in the real form."""
         units = np.array([*(2 << qubit for qubit in range(task.qubits)), 1])
         outside, inside = subspace.split(units)
         self.images = np.column_stack([inside | outside << kernels.OUTSIDE, subspace.z_masks(units)])
@@ -62,7 +61,7 @@ class GrowthSpace:
             Ansatz(np.empty((0, 3), np.int64), np.empty(0), np.empty((0, 0)), 0), iterations=0
         )
         """The empty circuit."""
-        diagonal = diagonal_of(terms, members) - np.sum(targets[:, members] ** 2, axis=0)
+        diagonal = diagonal_of(terms, self.members) - np.sum(self.targets**2, axis=0)
         self.first_gradients = self.pool_gradients(self.seed)[0]
         steepest = abs(self.first_gradients[1:]).max(initial=0)
         self.gaps = np.maximum(diagonal - diagonal[0], 2 * steepest or 1.0)
@@ -73,7 +72,7 @@ class GrowthSpace:
 
         The arrays change in place.
         """
-        problem = self.images, self.size, self._observable
+        problem = self.images, self.size, self.observable
         return ansatz._replace(error=kernels.optimise(*ansatz[:3], *problem, gain, iterations))
 
     def pool_gradients(
@@ -82,7 +81,7 @@ class GrowthSpace:
         """As `kernels.survey`, by default with no pairs."""
         pairs = np.empty((len(ansatz.gates), 0, 2), np.int64) if pairs is None else pairs
         return kernels.pool_gradients(
-            ansatz.gates, ansatz.parameters, self.images, self.size, self._observable, pairs
+            ansatz.gates, ansatz.parameters, self.images, self.size, self.observable, pairs
         )
 
     def size_of(self, gates: np.ndarray) -> Size:

@@ -13,8 +13,14 @@ from qarena.simulation.bfgs import build_descent
 from qarena.simulation.operators import PauliSum
 from qarena.simulation.rotation_loops import gradient_of
 from qarena.simulation.rotations import SLOT, X_MASK, Z_MASK
-from qarena.simulation.sectors import SectorOperator, Subspace, Terms, parity
-from qarena.simulation.statevector import Observable, error_and_gradient, error_of, observable_of, program_of
+from qarena.simulation.sectors import Subspace, Terms, parity
+from qarena.simulation.statevector import (
+    Observable,
+    Sector,
+    error_and_gradient,
+    error_of,
+    program_of,
+)
 
 _X_BITS, _Z_BITS = str.maketrans("IXYZ", "0110"), str.maketrans("IXYZ", "0011")
 
@@ -36,20 +42,18 @@ class Rotations(NamedTuple):
         return Rotations(rotations, self.scales[rows])
 
 
-class ProductSpace:
+class ProductSpace(Sector):
     """The states that an operator connects with the basis state `reference`. The error is its expectation."""
 
     def __init__(self, terms: Terms, reference: int, *, is_complex: bool = False) -> None:
         self.qubits, self.reference = terms.qubits, reference
-        self._subspace = Subspace([*np.unique(terms.x_masks).tolist(), int(is_complex)])
-        operator = SectorOperator(terms, self._subspace, 2 * reference)
-        self.size = operator.size
-        stored = operator.terms if operator.matrix is None else operator.matrix
-        self._observable = observable_of(stored, np.empty((0, self.size)))
+        super().__init__(
+            terms, Subspace([*np.unique(terms.x_masks).tolist(), int(is_complex)]), 2 * reference
+        )
 
     def holds(self, qubits: Sequence[int]) -> bool:
         """Whether flipping these qubits keeps the operator's symmetries."""
-        return not self._subspace.split(sum(2 << qubit for qubit in qubits))[0]
+        return not self.subspace.split(sum(2 << qubit for qubit in qubits))[0]
 
     def rotations(self, generators: Sequence[PauliSum]) -> Rotations:
         """Without the strings that leave the subspace: by symmetry, their gradient is always 0."""
@@ -59,8 +63,8 @@ class ProductSpace:
         x, z, slots = np.array(strings, dtype=np.int64).reshape(-1, 3).T
         weights = np.concatenate([np.empty(0), *(generator.coefficients for generator in generators)])
         power = 3 + np.bitwise_count(x & z).astype(np.int64)  # of i in -iP, where each Y is iXZ
-        outside, x_masks = self._subspace.split(2 * x + power % 2)
-        z_masks = self._subspace.z_masks(2 * z + power % 2)
+        outside, x_masks = self.subspace.split(2 * x + power % 2)
+        z_masks = self.subspace.z_masks(2 * z + power % 2)
         factors = weights * (1 - (power & 2)) * (1 - 2 * parity(z & self.reference))
         rotations = np.column_stack([x_masks, z_masks, np.full_like(x_masks, self.size), slots])
         return Rotations(rotations[outside == 0], np.column_stack([factors, 0 * factors])[outside == 0])
@@ -69,14 +73,14 @@ class ProductSpace:
         self, product: Rotations, amplitudes: np.ndarray, inverse_hessian: np.ndarray, iterations: int
     ) -> float:
         """Improve the amplitudes and BFGS's inverse Hessian in place, and return the error."""
-        return _optimise(*product, amplitudes, inverse_hessian, self._observable, self.size, iterations)
+        return _optimise(*product, amplitudes, inverse_hessian, self.observable, self.size, iterations)
 
     def gradients(
         self, product: Rotations, amplitudes: np.ndarray, pool: Rotations, count: int
     ) -> np.ndarray:
         """The error's gradient in each of the pool's `count` generators, were it to follow the product."""
         gradients = np.zeros(count)
-        _add_gradients(*product, amplitudes, self._observable, self.size, *pool, gradients)
+        _add_gradients(*product, amplitudes, self.observable, self.size, *pool, gradients)
         return gradients
 
 

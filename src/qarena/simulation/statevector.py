@@ -23,7 +23,7 @@ from qarena.simulation.rotations import (
     to_rotations,
     z_mask_in,
 )
-from qarena.simulation.sectors import Terms, matrix_on
+from qarena.simulation.sectors import SectorOperator, Subspace, Terms, matrix_on
 from qarena.simulation.simulator import Circuits, Simulator
 
 STORED_QUBITS = 12
@@ -50,6 +50,21 @@ def observable_of(operator: sparse.csr_array | Terms, projectors: np.ndarray) ->
         return np.zeros(1, np.uint32), np.empty(0, np.uint32), np.empty(0), *operator[1:], projectors
     rows = (part.astype(np.int32, copy=False).view(np.uint32) for part in (operator.indptr, operator.indices))
     return *rows, operator.data, np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), projectors
+
+
+class Sector:
+    """An error on one symmetry sector, for the kernels: the operator's, less the overlaps with `targets`."""
+
+    def __init__(
+        self, terms: Terms, subspace: Subspace, offset: int, targets: np.ndarray | None = None
+    ) -> None:
+        operator = SectorOperator(terms, subspace, offset)
+        self.subspace, self.offset, self.size = subspace, offset, operator.size
+        self.members = subspace.sector(offset)
+        self.targets = np.empty((0, self.size)) if targets is None else targets[:, self.members].copy()
+        self.observable = observable_of(
+            operator.terms if operator.matrix is None else operator.matrix, self.targets
+        )
 
 
 class Program(NamedTuple):
