@@ -77,7 +77,8 @@ def growth_policy() -> Rows:
         transfer_table(tests.assign(cx=tests[column]), runs).set_index("agent")
         for column in ("cx", "first_cx")
     )
-    for agent, row in best.fillna({"ratio": 1}).sort_values("ratio").iterrows():
+    others = best[~best.index.str.startswith("greedy")]
+    for agent, row in others.sort_values("ratio").iterrows():
         yield {
             "Agent": f"`{agent}`",
             "Solved": f"{row['solved']:.0%}",
@@ -90,7 +91,7 @@ def growth_policy() -> Rows:
 
 
 def _ratio(transfer: pd.Series) -> str:
-    return with_interval(*transfer[["ratio", "low", "high"]], ".3f") or "1"
+    return with_interval(*transfer[["ratio", "low", "high"]], ".3f")
 
 
 def _count(cx: float) -> str:

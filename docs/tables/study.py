@@ -1,6 +1,6 @@
 """The reference study."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 from cells import Rows, names, published, with_interval
@@ -76,35 +76,6 @@ def paper_winners() -> Rows:
             yield {"Task": f"`{task}`, {source}", **dict(cells)}
 
 
-def paper_classifier() -> Rows:
-    rows = published("classifier")
-    rows["method"] = rows["method"].mask(rows["method"].isin(LEARNERS), "The nine learners")
-    for method, row in rows.groupby("method", sort=False).mean(numeric_only=True).iterrows():
-        yield {
-            "Method": method if " " in method else f"`{method}`",
-            "Training": f"{row['train_accuracy']:.1%}",
-            "Test": f"{row['test_accuracy']:.1%}",
-            "Gates": f"{row['gates']:g}",
-        }
-
-
-def paper_noise() -> Rows:
-    return _by_agent(
-        published("paper_noise"),
-        lambda row: (
-            f"{1e3 * row.error:.2f}, {row.gates}, {row.depth} "
-            f"({1e3 * row.quoted_error:.2g}, {row.quoted_gates}, {row.quoted_depth})"
-        ),
-    )
-
-
-def paper_runtime() -> Rows:
-    return _by_agent(
-        published("paper_runtime"),
-        lambda row: f"{1e3 * row.cpu_seconds_per_episode:.1f} ({1e3 * row.quoted_seconds_per_episode:,.0f})",
-    )
-
-
 def study_growth() -> Rows:
     for row in published("transfer").sort_values("ratio").itertuples():
         ratio = 1 if row.agent == row.reference else with_interval(row.ratio, row.low, row.high, ".3f")
@@ -114,22 +85,6 @@ def study_growth() -> Rows:
             "Problems compared": row.problems,
             "CX, over `greedy`'s": ratio,
         }
-
-
-def tuning() -> Rows:
-    means = published("tuning").groupby("agent", sort=False)[["anytime", "policy"]].mean().mean(axis=1)
-    for agent, own in means.groupby(lambda name: name.partition("+")[0], sort=False):
-        yield {
-            "Agent": f"`{agent}`",
-            "Chosen": ", ".join(f"`{setting}`" for setting in own.idxmax().split("+")[1:]),
-            "Its quality": f"{own.max():.2f}",
-            "The worst setting's": f"{own.min():.2f}",
-        }
-
-
-def _by_agent(table: pd.DataFrame, cell: Callable) -> Rows:
-    for agent, own in table.groupby("agent", sort=False):
-        yield {"Agent": f"`{agent}`", **{f"`{row.task}`": cell(row) for row in own.itertuples()}}
 
 
 def _task(task: str, noise: str) -> str:

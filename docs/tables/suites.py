@@ -29,9 +29,8 @@ def chemistry() -> Rows:
         yield {
             "Experiment": f"`{experiment}`" + f", {molecule}" * (experiment == "curriculum"),
             "Error": ERRORS[experiment],
-            "Tolerance": f"{scale * rows['tolerance'].iloc[0]:g}",
             "Seeds that succeed": ppo["success"].sum(),
-            "Worst episode of seeds 0 to 4": listed(scale * ppo["worst_error"], ".3f"),
+            "Worst episode": f"{scale * ppo['worst_error'].max():.3f}",
             "Mean": f"{scale * ppo['error'].mean():.3f}",
             "Random policy's mean": f"{scale * random['error'].mean():.3g}",
         }

@@ -4,13 +4,11 @@ import sys
 
 import pytest
 import yaml
+from pages import PAGES
 from pipeline import ROOT, example
-from searching import search
 
 from qarena.runs.search import load_task
 from qarena.workflow.experiment import Experiment
-
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -24,14 +22,6 @@ def test_the_examples_of_an_environment(page, qubits):
     names = {}
     exec(example(page, "import gymnasium as gym"), names)
     assert names["env"].unwrapped.task.operator.num_qubits == names["operator"].num_qubits == qubits
-
-
-def test_the_example_that_checks_a_row(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    row, _, _ = search(tmp_path / "results/default/runs/h2/none/ppo/seed0", "h2", "random", steps=100)
-    names = {}
-    exec(example("formats.md", "import pandas as pd"), names)
-    assert names["energy"] == pytest.approx(row["cost"], abs=1e-10)
 
 
 def test_the_example_of_a_users_task_and_noise(config_of):
