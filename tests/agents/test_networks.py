@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
-from searching import agent_on
+from searching import agent_on, settings_of
 from stable_baselines3 import A2C
 
 from qarena.agents.a3c_worker import Assignment, Worker, make_network
 from qarena.agents.networks.adam import RowAdam
 from qarena.agents.networks.tables import Table, row_gradient
 from qarena.config.agents import A3CSettings
+from qarena.config.chemistry import ChemistryExperiment
 from qarena.errors import InputError
+from qarena.runs.chemistry.experiment import training_settings
+from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.tasks.loading import make_task
 
 
@@ -84,6 +87,42 @@ def test_adam_on_rows_follows_adam_on_the_whole_table():
         theirs.step()
     torch.testing.assert_close([table[0], bias], [copies[0][0], copies[1]])
     assert (table - copies[0]).norm() < 0.03 * (copies[0] - start).norm()
+
+
+@pytest.mark.parametrize("name", ["ddqn", "a2c", "ppo"])
+def test_with_pytorchs_adam_an_idle_row_moves_at_every_update(name):
+    agent = agent_on("h2", name, adam="pytorch", **{"learning_starts": 0} if name == "ddqn" else {})
+    for _ in range(3):
+        agent.advance()
+    optimiser = agent.model.policy.optimizer
+    (table,) = (weight for weight in optimiser.state if getattr(weight, "is_table", False))
+    moving, before = optimiser.state[table]["exp_avg"].abs() > 1e-6, table.detach().clone()
+    table.grad.zero_()
+    optimiser.step()
+    assert type(optimiser) is torch.optim.Adam
+    assert moving.any()
+    assert (table != before)[moving].all()
+
+
+def test_chemistry_learns_the_same_with_either_adam():
+    weights = []
+    for adam, kind in (("compiled", RowAdam), ("pytorch", torch.optim.Adam)):
+        experiment = ChemistryExperiment(environment="Dissociation", steps=256, parallel_envs=8, adam=adam)
+        learner = ChemistryLearner(experiment, "energy_drop", 0, "cpu")
+        learner.train()
+        assert type(learner._model.policy.optimizer) is kind
+        weights.append(learner.policy_state()["network"])
+    torch.testing.assert_close(*weights, rtol=0, atol=1e-4)
+
+
+def test_only_pytorchs_adam_is_in_the_hash_of_a_runs_settings():
+    default, compiled, pytorch = (
+        settings_of("h2", "ppo", steps=1, **given)
+        for given in ({}, {"adam": "compiled"}, {"adam": "pytorch"})
+    )
+    assert "adam" not in default.agent_settings
+    assert "adam" not in training_settings(ChemistryExperiment(environment="Dissociation"))
+    assert default.config_hash == compiled.config_hash != pytorch.config_hash
 
 
 def test_a_table_still_learns_under_another_optimiser():

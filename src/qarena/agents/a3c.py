@@ -1,19 +1,17 @@
 """`a3c` (Mnih et al. 2016): worker processes update one shared network, and wait for no other."""
 
-import sys
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from typing import Any
 
 import numpy as np
 import torch
 
-from qarena.agents.a3c_worker import Assignment, Report, make_network, work
+from qarena.agents.a3c_processes import Workers
+from qarena.agents.a3c_worker import Assignment, Report, make_network
 from qarena.agents.base import Agent
 from qarena.agents.learner import check_memory, configure_torch, environment_count
+from qarena.agents.networks.adam import moments
 from qarena.agents.search import Search
 from qarena.config.agents import A3CSettings
-from qarena.errors import QarenaError
 
 
 class A3CAgent(Agent):
@@ -30,21 +28,15 @@ class A3CAgent(Agent):
         torch.manual_seed(search.seed)
         self.network = make_network(search.task, settings, search.device)
         """Shared with the workers, on their device."""
-        # Forking saves each worker seconds of imports, but neither CUDA nor macOS survives it.
-        can_fork = sys.platform == "linux" and search.device == "cpu" and not torch.cuda.is_initialized()
-        self.start_method = "fork" if can_fork else "spawn"
-        self.workers: dict[Connection, BaseProcess] = {}
+        self.workers = Workers()
 
     def advance(self) -> None:
-        if not self.workers:
-            self._start_workers()
-        for connection in wait(list(self.workers)):
-            assert isinstance(connection, Connection)
-            try:
-                self._record(connection.recv())
-                connection.send(self.search.curriculum.state())
-            except (EOFError, ConnectionError):
-                raise QarenaError("an A3C worker ended early; it may have run out of memory") from None
+        if not self.workers.pids:
+            with self.search.ledger.paused():
+                self._start_workers()
+        for connection in self.workers.waiting():
+            self._record(self.workers.receive(connection))
+            self.workers.send(connection, self.search.curriculum.state())
 
     def schedule(self) -> Any:
         return self.environments
@@ -67,11 +59,7 @@ class A3CAgent(Agent):
         return self.network.action_chances(observations)
 
     def close(self) -> None:
-        for connection, process in self.workers.items():
-            process.kill()
-            process.join()
-            connection.close()
-        self.workers.clear()
+        self.workers.close()
 
     def _record(self, report: Report) -> None:
         budget = self.search.ledger
@@ -87,23 +75,16 @@ class A3CAgent(Agent):
     def _start_workers(self) -> None:
         search, settings = self.search, self.settings
         self._share_network()
-        context: Any = torch.multiprocessing.get_context(self.start_method)
         gamma = settings.gamma or search.task.gamma
-        for seed in search.rng.integers(2**31, size=settings.workers).tolist():
-            ours, theirs = context.Pipe()
-            assignment = Assignment(
-                search.task, settings, self.environments, gamma, seed, search.device, self.network
-            )
-            inherited = [*self.workers, ours] if self.start_method == "fork" else []
-            process = context.Process(target=work, args=(assignment, theirs, inherited), daemon=True)
-            process.start()
-            self.workers[ours] = process
-            theirs.close()
-            ours.send(search.curriculum.state())
+        common = Assignment(search.task, settings, self.environments, gamma, 0, search.device, self.network)
+        seeds = search.rng.integers(2**31, size=settings.workers).tolist()
+        self.workers.start([common._replace(seed=seed) for seed in seeds])
+        for connection in self.workers.pids:
+            self.workers.send(connection, search.curriculum.state())
 
     def _share_network(self) -> None:
         self.network.share_memory()
         for weight in self.network.parameters():
             # Adam would make its moments at its first step, in each worker's own memory.
-            for tensor in self.network.optimizer.moments(weight).values():
+            for tensor in moments(self.network.optimizer, weight).values():
                 tensor.share_memory_()

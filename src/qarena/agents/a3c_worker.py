@@ -1,9 +1,6 @@
 """One worker process of A3C."""
 
-import contextlib
-import signal
 import time
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -13,7 +10,7 @@ import torch
 from qarena.agents.actor_critic import MaskedActorCritic, backpropagate, chosen
 from qarena.agents.budget import Budget
 from qarena.agents.learner import configure_torch, network_options
-from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.adam import ADAMS
 from qarena.agents.networks.tables import share_rows
 from qarena.agents.search import Search
 from qarena.agents.vec_env import MaskedVecEnv
@@ -31,16 +28,15 @@ class Report(NamedTuple):
     """Since the last report."""
 
 
-@dataclass
-class Assignment:
+class Assignment(NamedTuple):
     task: Task
     settings: A3CSettings
     environments: int
     gamma: float
     seed: int
     device: str
-    shared: MaskedActorCritic
-    """With its optimiser's moments, in memory that all workers share, on their device."""
+    shared: Any
+    """The network with its optimiser's moments, in memory that all workers share, on their device."""
 
 
 class Outbox(Budget):
@@ -63,7 +59,7 @@ class Outbox(Budget):
 def make_network(task: Task, settings: A3CSettings, device: str) -> Any:
     """The actor and the critic, with their optimiser."""
     envs = MaskedVecEnv(Search(task, Outbox(), seed=0), 1)
-    options: dict[str, Any] = network_options(task, settings) | {"optimizer_class": RowAdam}
+    options: dict[str, Any] = network_options(task, settings) | {"optimizer_class": ADAMS[settings.adam]}
     network = MaskedActorCritic(
         envs.observation_space, envs.action_space, lambda _: settings.learning_rate, **options
     )
@@ -134,20 +130,14 @@ def discounted_returns(
     return returns
 
 
-def work(assignment: Assignment, run: Connection, inherited: list[Connection]) -> None:
-    """Explore and update until the run's end of the pipe closes, as it does even when the run is killed."""
-    for connection in inherited:
-        connection.close()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
-        signal.signal(
-            number, signal.SIG_IGN
-        )  # a scheduler signals every process; the run saves, then ends us
+def work(assignment: Assignment, run: Connection) -> None:
+    """Explore and update without end. The run answers each message with the state of its curriculum."""
     worker = Worker(assignment)
-    with contextlib.suppress(EOFError, ConnectionError):
-        worker.search.curriculum.restore(run.recv())
-        reported = time.process_time()
-        while True:
-            steps, since, reported = worker.explore(), reported, time.process_time()
-            run.send(Report(steps, worker.losses, reported - since))
-            worker.search.curriculum.restore(run.recv())  # the steps were within the budget
-            worker.update()
+    run.send("ready")
+    worker.search.curriculum.restore(run.recv())
+    reported = time.process_time()
+    while True:
+        steps, since, reported = worker.explore(), reported, time.process_time()
+        run.send(Report(steps, worker.losses, reported - since))
+        worker.search.curriculum.restore(run.recv())  # the steps were within the budget
+        worker.update()

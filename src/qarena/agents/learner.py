@@ -9,7 +9,7 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from qarena.agents.base import Agent
-from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.adam import ADAMS
 from qarena.agents.networks.encoder import CellEncoder
 from qarena.agents.networks.scorer import MoveEncoder
 from qarena.agents.search import Search
@@ -83,7 +83,7 @@ class Learner(Agent):
         self.stride = stride
         network = network_options(search.task, self.settings)
         if getattr(algorithm, "sees_rows", False):  # the library's own clipping would miss the tables' rows
-            network["optimizer_class"] = RowAdam
+            network["optimizer_class"] = ADAMS[self.settings.adam]
         self.model = algorithm(
             policy,
             MaskedVecEnv(search, self.environments),

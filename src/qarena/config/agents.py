@@ -11,6 +11,8 @@ from qarena.errors import InputError, unknown
 from qarena.storage.hashes import module_file
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+# The default is in no dump, and so in no `config_hash`: stored runs that lack the key stay valid.
+Adam = Annotated[Literal["compiled", "pytorch"], Field(exclude_if=lambda adam: adam == "compiled")]
 
 
 class LearnerSettings(Settings):
@@ -20,6 +22,8 @@ class LearnerSettings(Settings):
     """Hidden layers; `paper` takes the task's `paper_layers`."""
     learning_rate: PositiveFloat = 1e-3
     """Adam's."""
+    adam: Adam = "compiled"
+    """On a CPU, `compiled` is faster and approximates PyTorch's Adam. A GPU always has `pytorch`."""
     gamma: Annotated[float, Field(gt=0, le=1)] | None = None
     """The discount. By default the task's."""
     environments: PositiveInt = 16

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, field_validator, model_validator
 
+from qarena.config.agents import Adam
 from qarena.config.base import Settings
 from qarena.config.registry import CHEMISTRY_ENVIRONMENTS
 from qarena.errors import InputError, unknown
@@ -59,6 +60,8 @@ class ChemistryExperiment(Settings):
     """The discount."""
     learning_rate: float = Field(default=3e-3, gt=0)
     """The first learning rate. It falls linearly to 0."""
+    adam: Adam = "compiled"
+    """PPO's, on a CPU. `compiled` loads faster than `pytorch`, and differs here only by rounding."""
     hyperparameters: dict[Algorithm, dict[str, JsonValue]] = Field(default_factory=_ppo)
     """Further keyword arguments of each algorithm. Only those of `algorithm` are used."""
     resolution: float = Field(default=0.01, ge=1e-6, le=0.1)

@@ -80,23 +80,13 @@ class RowAdam(torch.optim.Adam):
         while self._row_gradients:
             self._row_gradients.pop().release()
 
-    def moments(self, weight: torch.Tensor) -> dict[str, torch.Tensor]:
-        """A weight's state, made if it is not there yet."""
-        state = self.state[weight]
-        if "step" not in state:
-            state["step"] = torch.zeros((), device=weight.device)
-            state["exp_avg"], state["exp_avg_sq"] = torch.zeros_like(weight), torch.zeros_like(weight)
-        if "row_steps" not in state and row_gradient(weight):
-            state["row_steps"] = state["step"].repeat(len(weight))
-        return state
-
     def _arrays_of(self, weight: torch.Tensor) -> tuple:
         """Flat views of a weight and its state.
 
         They are kept, by the weight's address, since making them is slow.
         """
         if (address := weight.data_ptr()) not in self._arrays:
-            state = self.moments(weight)
+            state = moments(self, weight)
             parts = (
                 weight,
                 state["exp_avg"],
@@ -106,6 +96,21 @@ class RowAdam(torch.optim.Adam):
             )
             self._arrays[address] = tuple(part.detach().view(-1).numpy() for part in parts)
         return self._arrays[address]
+
+
+ADAMS: dict[str, type[torch.optim.Adam]] = {"compiled": RowAdam, "pytorch": torch.optim.Adam}
+"""By the setting `adam`."""
+
+
+def moments(optimiser: torch.optim.Adam, weight: torch.Tensor) -> dict[str, torch.Tensor]:
+    """A weight's state in either Adam, made if it is not there yet."""
+    state = optimiser.state[weight]
+    if "step" not in state:
+        state["step"] = torch.zeros((), device=weight.device)
+        state["exp_avg"], state["exp_avg_sq"] = torch.zeros_like(weight), torch.zeros_like(weight)
+    if "row_steps" not in state and row_gradient(weight):
+        state["row_steps"] = state["step"].repeat(len(weight))
+    return state
 
 
 class RowPolicy(BasePolicy):

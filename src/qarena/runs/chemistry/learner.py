@@ -10,7 +10,7 @@ import numpy as np
 import stable_baselines3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.adam import ADAMS
 from qarena.agents.training import Training
 from qarena.chemistry.cache import EnergyCache
 from qarena.config.chemistry import FUSED_ADAM, ChemistryExperiment
@@ -39,7 +39,7 @@ class ChemistryLearner:
             extra.setdefault("buffer_size", min(experiment.steps + experiment.parallel_envs, 1_000_000))
         policy = extra.get("policy_kwargs")
         if isinstance(policy, dict) and policy.get("optimizer_kwargs") == FUSED_ADAM["optimizer_kwargs"]:
-            policy["optimizer_class"] = RowAdam  # the same steps, and a second less to import
+            policy["optimizer_class"] = ADAMS[experiment.adam]
         try:
             self._model = getattr(stable_baselines3, experiment.algorithm.upper())(
                 "MlpPolicy",
