@@ -70,7 +70,7 @@ dependencies:
       - pygments==2.21.1
       - pylatexenc==2.11
       - pyparsing==3.3.4
-      - pyscf==2.15.1
+      - pyscf==2.15.0
       - python-dateutil==2.9.0.post0
       - pyyaml==6.0.5
       - qiskit-aer==0.18.4

@@ -3,6 +3,12 @@
 pip install --upgrade --editable ".[llm,dev,benchmarks,inspect]"
 pip install --editable ".[trl]"  # by itself, or pip's resolver may never finish
 python envs/write_pins.py
+
+Then see that each pin has a wheel, for each Python from 3.11.0 to 3.13, on Apple silicon and on Linux
+(x86_64-manylinux_2_28, aarch64-manylinux_2_28). connection-pool is pure Python, and has only its source.
+
+MACOSX_DEPLOYMENT_TARGET=14 uv pip compile envs/requirements*.txt --only-binary :all: \\
+    --no-binary connection-pool --python-platform aarch64-apple-darwin --python-version 3.11.0
 """
 
 import tomllib
