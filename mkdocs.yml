@@ -8,7 +8,9 @@ watch: [README.md, CHANGELOG.md, config, src]
 theme:
   name: material
   font: false  # nothing is fetched from another host
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.integrate]
+
+extra_css: [docs/site.css]
 
 validation:
   omitted_files: warn
@@ -28,9 +30,13 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/docstrings.py]
+            filters: public
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

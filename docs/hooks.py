@@ -13,6 +13,7 @@ CONTENTS = (
     "LICENSE",
     "config/*",
     "docs/**/*.md",
+    "docs/site.css",
     "results/published/**/*.*",
 )
 

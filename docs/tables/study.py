@@ -68,14 +68,6 @@ def study_claims() -> Rows:
         }
 
 
-def paper_winners() -> Rows:
-    for task, own in published("paper_winners").groupby("task", sort=False):
-        for source, column in (("the paper", "quoted"), ("here", "ours")):
-            winners = map(_agents, own[column].str.split(", "))
-            cells = zip(own["criterion"].str.capitalize(), winners, strict=True)
-            yield {"Task": f"`{task}`, {source}", **dict(cells)}
-
-
 def study_growth() -> Rows:
     for row in published("transfer").sort_values("ratio").itertuples():
         ratio = 1 if row.agent == row.reference else with_interval(row.ratio, row.low, row.high, ".3f")

@@ -1,7 +1,7 @@
 """Chemistry, QCircuitBench and language models."""
 
 import pandas as pd
-from cells import Rows, listed, published
+from cells import Rows, published
 
 ERRORS = {
     "h2": "Final bond from the minimum, Å",
@@ -18,7 +18,7 @@ QUOTED = {
 }
 """From "Quantum Environment Is All You Need": the quartiles, and the final bond."""
 QUARTILES = ("Best point: Q1", "Q2", "Q3", "Q4")
-FINAL_BOND = "Mean final bond after training, seeds 0 to 4"
+FINAL_BOND = "Final bond after training: the seeds' range"
 
 
 def chemistry() -> Rows:
@@ -45,13 +45,14 @@ def quartiles() -> Rows:
         best = [f"{row.best_near:.0%}, {row.best_error:.3f}" for row in means.itertuples()]
         final = [f"{row.final_near:.0%}, {row.final_error:.2f}" for row in means.itertuples()]
         shares = rows.pivot(index="seed", columns="quartile", values="best_near")
+        bonds = finals.loc[finals["reward"].fillna(finals["agent"]) == name, "value"]
         yield {
             "Reward or control": f"`{name}`",
             **dict(zip(QUARTILES, best, strict=True)),
             "Seeds whose share rose": (shares[4] > shares[1]).sum(),
             "Final point: Q1": final[0],
             "Final point: Q4": final[-1],
-            FINAL_BOND: listed(finals.loc[finals["reward"].fillna(finals["agent"]) == name, "value"], ".2f"),
+            FINAL_BOND: f"{bonds.min():.2f} to {bonds.max():.2f}",
         }
         if name in QUOTED:
             cells, bond = QUOTED[name]

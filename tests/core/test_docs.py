@@ -2,10 +2,11 @@ import re
 import subprocess
 import sys
 
+import griffe
 import pytest
 import yaml
 from pages import PAGES
-from pipeline import ROOT, example
+from pipeline import ROOT, call, example
 
 from qarena.runs.search import load_task
 from qarena.workflow.experiment import Experiment
@@ -52,3 +53,36 @@ def test_the_example_of_the_reward():
 def test_the_result_tables_are_those_of_the_published_files():
     run = subprocess.run([sys.executable, ROOT / "docs/tables/write.py", "--check"], capture_output=True)
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_every_benchmark_that_the_manual_names_is_there():
+    text = " ".join(page.read_text() for page in PAGES if page.name != "CHANGELOG.md")
+    named = set(re.findall(r"run benchmark\s+([a-z_]+)", text))
+    assert "qcb_full" in named
+    assert named <= {script.stem for script in (ROOT / "benchmarks").glob("*.py")}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    call(ROOT, "mkdocs", "build", "--strict", "--site-dir", folder)
+    return folder
+
+
+@pytest.mark.slow
+def test_the_reference_is_the_public_names_and_each_has_a_docstring(site):
+    modules, public = [griffe.load("qarena", search_paths=[ROOT / "src"])], {}
+    for module in modules:
+        modules += [member for member in module.members.values() if not member.is_alias and member.is_module]
+        public |= {f"{module.path}.{name}": module[name] for name in module.exports or ()}
+    assert "qarena.agents.Agent" in public
+    assert [name for name, member in public.items() if not member.docstring] == []
+    shown = re.findall(r'<h3 id="([\w.]+)"', (site / "docs/reference.html").read_text())
+    assert set(shown) == {name for name, member in public.items() if not member.is_module}
+
+
+@pytest.mark.slow
+def test_the_site_loads_nothing_from_another_host(site):
+    text = " ".join(file.read_text() for kind in ("html", "css") for file in site.rglob(f"*.{kind}"))
+    assert "<script src=" in text
+    assert re.findall(r"""(?:\bsrc=|<link[^>]*href=|url\()["']?(?:https?:)?//[^"')]*""", text) == []
