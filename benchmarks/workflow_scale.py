@@ -11,7 +11,7 @@ import pandas as pd
 from measure import cost_of
 
 from qarena.config.agents import AGENTS
-from qarena.storage.parquet import write_table
+from qarena.storage.parquet import read_metadata, write_table
 
 TASKS, SEEDS, EPISODES = 15, 50, 1213
 QARENA = (sys.executable, "-m", "qarena")
@@ -36,12 +36,13 @@ def invent_runs(root: Path) -> int:
     cost_of(*QARENA, "search", "h2", "--agent", "random", "--steps", 5000, "--out", root / "real")
     summary, episodes = (pd.read_parquet(root / f"real/{name}.parquet") for name in ("summary", "episodes"))
     write_table(episodes.sample(EPISODES, replace=True, random_state=0), root / "episodes.parquet")
-    rng, expected = np.random.default_rng(0), {}
+    rng, expected, metadata = np.random.default_rng(0), {}, read_metadata(root / "real/summary.parquet")
     for task, agent, seed in ((f"t{t}", a, s) for t in range(TASKS) for a in AGENTS for s in range(SEEDS)):
         folder = f"runs/{task}/none/{agent}/seed{seed}"
-        row = summary.assign(task=task, agent=agent, seed=seed, gates=rng.integers(5, 40))
-        write_table(row, root / folder / "summary.parquet")
-        shutil.copy(root / "episodes.parquet", root / folder)
+        row = summary.assign(task=task, agent=agent, base=agent, seed=seed, gates=rng.integers(5, 40))
+        write_table(row, root / folder / "summary.parquet", metadata=metadata)
+        for file in ("episodes.parquet", "real/improvements.parquet", "real/best.qasm"):
+            shutil.copy(root / file, root / folder)
         expected[folder] = summary["config_hash"][0]
     (root / "expected.json").write_text(json.dumps(expected))
     return len(expected)

@@ -61,7 +61,7 @@ class Record(NamedTuple):
             raise InputError(f'"{key}" must be a number, not {value!r:.40}') from None
 
 
-def read_records(path: str | Path, item_seed: int = 0) -> list[Record]:
+def read_records(path: str | Path, item_seed: int) -> list[Record]:
     """One for each line that is not blank. `item_seed` is for those that do not carry their own."""
     records = [_record(number, f"{path}, {unit} {number}", entry) for unit, number, entry in _entries(path)]
     if not records:

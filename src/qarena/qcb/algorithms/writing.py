@@ -1,5 +1,6 @@
 """The QASM and the wording that items share."""
 
+import itertools
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
@@ -40,11 +41,14 @@ def measured(qubits: Iterable[int]) -> list[str]:
 
 def controlled(name: str, controls: Mapping[int, int], target: int) -> str:
     """`name` on `target` when each qubit of `controls` has its value."""
-    groups = {
-        word: [q for q in controls if controls[q] == value] for word, value in (("ctrl", 1), ("negctrl", 0))
-    }
-    modifiers = "".join(f"{word}({len(group)}) @ " for word, group in groups.items() if group)
-    return on(modifiers.replace("(1)", "") + name, *groups["ctrl"], *groups["negctrl"], target)
+    qubits = sorted(controls, key=lambda qubit: not controls[qubit])
+    return on(modifiers(controls[qubit] for qubit in qubits) + name, *qubits, target)
+
+
+def modifiers(values: Iterable[int]) -> str:
+    """Such as `ctrl(2) @ negctrl @ `, for controls that must have these values."""
+    runs = (("ctrl" if value else "negctrl", len(list(run))) for value, run in itertools.groupby(values))
+    return "".join(f"{word}({count}) @ " for word, count in runs).replace("(1)", "")
 
 
 def multi_controlled(name: str, base: str, qubits: int) -> str:

@@ -7,7 +7,7 @@ from random import Random
 
 from qarena.qasm.ops import Op
 from qarena.qcb.algorithms.boolean import ones
-from qarena.qcb.algorithms.writing import on, program, qasm_request
+from qarena.qcb.algorithms.writing import modifiers, on, program, qasm_request
 from qarena.qcb.checks.rules import Constrained, Goal, Rules
 from qarena.qcb.item import Item, Key, Recipe
 from qarena.qcb.simulate.budget import Budget
@@ -36,12 +36,8 @@ def lines(ops: Iterable[Op]) -> list[str]:
 
 
 def _spelling(gate: Op) -> str:
-    modifiers = "".join(
-        f"{'ctrl' if value else 'negctrl'}({len(list(run))}) @ "
-        for value, run in itertools.groupby(gate.controls)
-    )
     angles = f"({', '.join(f'{angle:.10g}' for angle in gate.params)})" if gate.params else ""
-    return modifiers.replace("(1)", "") + gate.name + angles
+    return modifiers(gate.controls) + gate.name + angles
 
 
 def steps(ops: Sequence[Op]) -> list[Step]:
