@@ -63,7 +63,7 @@ def fewest_cx(task, seed, beam):
     """NaN if the time ends before a success."""
     search = new_search(task, seed=seed, device="cpu", steps=10**12)
     with (
-        mock.patch("qarena.agents.grow.Beam", beam),
+        mock.patch("qarena.growth.grow.Beam", beam),
         contextlib.closing(make_agent("grow", search, {})) as agent,
     ):
         end = time.process_time() + SECONDS
