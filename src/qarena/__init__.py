@@ -28,19 +28,7 @@ __all__ = [
     "search",
     "search_curve",
 ]
-__getattr__ = on_first_use(
-    __name__,
-    {
-        "GateDefinition": ".circuits.definitions",
-        "SearchResult": ".runs.result",
-        "CurveResult": ".runs.scan",
-        "SearchPolicy": ".runs.policy",
-        "ChemistryPolicy": ".runs.chemistry.policy",
-        "load_policy": ".runs.policy",
-        "search": ".runs.api",
-        "search_curve": ".runs.scan",
-    },
-)
+__getattr__ = on_first_use(__name__)
 __version__ = "0.2.0"
 
 for _name, _entry in SEARCH_ENVIRONMENTS.items():

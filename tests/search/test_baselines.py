@@ -92,7 +92,10 @@ def test_each_qubit_generator_has_its_published_cost_and_its_exponential(pool_of
     state, cost = Statevector.from_int(0b0101, 16).data, 0
     for index, amplitude in zip(chosen, product.amplitudes, strict=True):
         generator = pool.generators[index]
-        state = expm(-1j * amplitude * generator.matrix.toarray()) @ state
+        state = (
+            expm(-1j * amplitude * SparsePauliOp(generator.labels, generator.coefficients).to_matrix())
+            @ state
+        )
         cost += 2 if "I" in generator.labels[0] else double
     circuit = as_written(pool.circuit(product), task)
     assert circuit.cx == cost

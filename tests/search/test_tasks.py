@@ -6,6 +6,7 @@ from judges import classifier_outputs, random_circuit
 from qiskit.quantum_info import Statevector
 
 from qarena.baselines import hardware_efficient
+from qarena.baselines.watch import Watch
 from qarena.circuits.circuit import CX, Gate, H
 from qarena.tasks import vqls
 from qarena.tasks.loading import make_task
@@ -61,7 +62,7 @@ def test_a_circuit_that_meets_the_linear_solvers_threshold_solves_the_system():
     task = make_task("vqls3")
     matrix, right = vqls.system(3)
     solution = np.linalg.solve(matrix, right)
-    circuit = hardware_efficient.shallowest(task)
+    circuit = hardware_efficient.shallowest(task, None, Watch())
     assert np.linalg.cond(matrix) == pytest.approx(4)
     assert circuit.cx > 0
     assert task.score(circuit).error < task.threshold

@@ -43,26 +43,4 @@ __all__ = [
     "Search",
     "TPPOAgent",
 ]
-__getattr__ = on_first_use(
-    __name__,
-    {
-        "Agent": ".base",
-        "Search": ".search",
-        "Budget": ".budget",
-        "BudgetSpent": ".budget",
-        "Evaluation": "qarena.tasks.task",
-        "DQNAgent": ".dqn",
-        "DoubleDQNAgent": ".ddqn",
-        "DuelingDQNAgent": ".dueling",
-        "ProportionalDQNAgent": ".prioritised",
-        "RankDQNAgent": ".ranked",
-        "A2CAgent": ".a2c",
-        "A3CAgent": ".a3c",
-        "PPOAgent": ".ppo",
-        "TPPOAgent": ".tppo",
-        "RandomAgent": ".uniform",
-        "AnnealAgent": ".anneal",
-        "GrowAgent": ".grow",
-        "GreedyAgent": ".greedy",
-    },
-)
+__getattr__ = on_first_use(__name__)

@@ -17,16 +17,14 @@ _QUICK_QUBITS = 14
 """Up to here no limit applies, and an optimisation runs whole."""
 
 
-def shallowest(
-    task: Task, reference: int | None = None, *, watch: Watch | None = None, limited: bool = False
-) -> Circuit:
+def shallowest(task: Task, reference: int | None, watch: Watch) -> Circuit:
     """The fewest layers that reach the threshold without noise, or else the most accurate depth.
 
-    It raises `Unfinished` if the `watch` runs out, or if `limited`, at a depth whose work passes `MAX_WORK`.
+    It raises `Unfinished` if the `watch` runs out, or at a depth whose work passes `MAX_WORK`.
     """
     tried: list[tuple[float, Circuit]] = []
     for layers in DEPTHS:
-        if limited and task.qubits > _QUICK_QUBITS and _work(task, layers) > MAX_WORK:
+        if task.qubits > _QUICK_QUBITS and _work(task, layers) > MAX_WORK:
             if not tried:
                 raise Unfinished(f"skipped: too slow, as its state fills all of the {task.qubits} qubits")
             raise Unfinished(f"cut short by its limit (before {layers} layers, error {tried[-1][0]:.2g})")

@@ -109,4 +109,4 @@ def _layers(task: Task, layers: int, watch: Watch) -> tuple[Circuit, None]:
 
 
 def _shallowest(task: Task, reference: int | None, watch: Watch) -> tuple[Circuit, None]:
-    return hardware_efficient.shallowest(task, reference, watch=watch, limited=True), None
+    return hardware_efficient.shallowest(task, reference, watch), None

@@ -1,17 +1,12 @@
 """From a geometry to its Hamiltonian and its energy."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from qarena.lazy import on_first_use
 
 if TYPE_CHECKING:
     from qarena.chemistry.governance import Bond
     from qarena.chemistry.solver import Solution, solve
 
 __all__ = ["Bond", "Solution", "solve"]
-
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:  # on first use, because it loads Numba and PySCF
-        from qarena.chemistry import solver
-
-        return getattr(solver, name)
-    raise AttributeError(f"module 'qarena.chemistry' has no attribute {name!r}")
+__getattr__ = on_first_use(__name__)

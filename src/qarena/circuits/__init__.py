@@ -9,4 +9,4 @@ if TYPE_CHECKING:
     from qarena.circuits.objectives import Size
 
 __all__ = ["Circuit", "Gate", "Size"]
-__getattr__ = on_first_use(__name__, {"Circuit": ".circuit", "Gate": ".circuit", "Size": ".objectives"})
+__getattr__ = on_first_use(__name__)

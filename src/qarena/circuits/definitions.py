@@ -183,12 +183,13 @@ def _product(rotations: list[PauliRotation], angle: float) -> np.ndarray:
     unitary = np.eye(2 ** len(rotations[0].pauli), dtype=complex)
     for pauli, factor, offset in rotations:
         half = (factor * angle + offset) / 2
-        unitary = math.cos(half) * unitary - 1j * math.sin(half) * _matrix(pauli) @ unitary
+        unitary = math.cos(half) * unitary - 1j * math.sin(half) * pauli_matrix(pauli) @ unitary
     return unitary
 
 
 @functools.cache
-def _matrix(pauli: str) -> np.ndarray:
+def pauli_matrix(pauli: str) -> np.ndarray:
+    """The dense matrix of a Pauli string."""
     return functools.reduce(np.kron, [_PAULIS[letter] for letter in pauli], np.eye(1))
 
 

@@ -9,6 +9,4 @@ if TYPE_CHECKING:
     from qarena.envs.vector import CircuitSearchVectorEnv
 
 __all__ = ["CircuitSearchEnv", "CircuitSearchVectorEnv"]
-__getattr__ = on_first_use(
-    __name__, {"CircuitSearchEnv": ".circuit_search", "CircuitSearchVectorEnv": ".vector"}
-)
+__getattr__ = on_first_use(__name__)

@@ -2,6 +2,7 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -99,3 +100,18 @@ def episodes_class(task: Task) -> Any:
 def episodes_of(task: Task, count: int, observation: str = "cells") -> EpisodeBatch:
     """That many episodes in the task's environment."""
     return episodes_class(task)(task, count, observation)
+
+
+def play(
+    episodes: EpisodeBatch, policy: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator | None
+) -> Iterator[list[int]]:
+    """Finish the episodes, and yield after each step those that took it.
+
+    `policy` gives the actions' probabilities. Without `rng` the likeliest action is taken.
+    """
+    observations = episodes.observe()
+    while (playing := ~np.array(episodes.ended)).any():
+        probabilities = policy(np.concatenate([observations, episodes.masks], axis=1))
+        races = probabilities if rng is None else probabilities / rng.exponential(size=probabilities.shape)
+        observations, _, _ = episodes.step(np.where(playing, races.argmax(axis=1), IDLE))
+        yield playing.nonzero()[0].tolist()

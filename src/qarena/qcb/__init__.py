@@ -12,17 +12,12 @@
 True
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from qarena.lazy import on_first_use
 
 if TYPE_CHECKING:
     from qarena.qcb.training import Reward, problems, reward
 
 __all__ = ["Reward", "problems", "reward"]
-
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:  # on first use, because the Snakefile imports this package
-        from qarena.qcb import training
-
-        return getattr(training, name)
-    raise AttributeError(f"module 'qarena.qcb' has no attribute {name!r}")
+__getattr__ = on_first_use(__name__)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from qarena.agents.base import Agent
-from qarena.envs.batch import IDLE, episodes_of
+from qarena.envs.batch import episodes_of, play
 from qarena.envs.curriculum import Curriculum
 from qarena.envs.growth.family import is_held_out
 from qarena.tasks.task import Evaluation
@@ -28,15 +28,10 @@ def play_final_policy(agent: Agent, watch: Callable[[], None]) -> list[Evaluatio
     episodes, rng = episodes_of(task, count), np.random.default_rng([search.seed, 5])
     episodes.seed(rng)
     episodes.curricula = [Curriculum(task, at_task_threshold=True)] * count
-    observations = episodes.observe()
     best: dict[int, Evaluation] = {}
-    while not all(episodes.ended):
+    for playing in play(episodes, agent.action_chances, rng):
         watch()
-        playing = ~np.array(episodes.ended)
-        probabilities = agent.action_chances(np.concatenate([observations, episodes.masks], axis=1))
-        actions = (probabilities / rng.exponential(size=probabilities.shape)).argmax(axis=1)
-        observations, _, _ = episodes.step(np.where(playing, actions, IDLE))
-        for index in playing.nonzero()[0].tolist():
+        for index in playing:
             if index not in best or episodes.errors[index] < best[index].error:
                 best[index] = episodes.evaluation(index)
     return list(best.values())

@@ -13,7 +13,7 @@ from qarena.agents.search import Search
 from qarena.config.registry import GROWTH
 from qarena.config.run import RunSettings
 from qarena.config.tasks import CIRCUIT_KEYS, MAPPING_KEYS, MOLECULE_KEYS, TaskSettings, built_in_task
-from qarena.envs.batch import IDLE, EpisodeBatch, episodes_of
+from qarena.envs.batch import episodes_of, play
 from qarena.envs.circuit_search import task_in
 from qarena.envs.growth.features import FEATURES
 from qarena.envs.growth.growing import MOVES
@@ -89,7 +89,13 @@ class SearchPolicy:
         playing = episodes_of(agent.search.task, min(count, _BATCH))
         results: list[SearchResult] = []
         while len(results) < count:
-            results += _play(playing, agent.action_chances, None if deterministic else agent.search.rng)
+            for index in range(playing.count):
+                playing.reset(index)
+            list(play(playing, agent.action_chances, None if deterministic else agent.search.rng))
+            results += [
+                SearchResult(playing.task, playing.evaluation(index), steps=playing.steps[index])
+                for index in range(playing.count)
+            ]
         return results[:count]
 
     def _task(self, task: Any, options: dict[str, Any]) -> Task:
@@ -148,18 +154,3 @@ class GrowthPolicy(SearchPolicy):
             for episodes in episodes_on(search.task, agent.action_chances, search.rng, likeliest=likeliest)
             if episodes.ended[0]
         ]
-
-
-def _play(episodes: EpisodeBatch, policy: Any, rng: np.random.Generator | None) -> list[SearchResult]:
-    for index in range(episodes.count):
-        episodes.reset(index)
-    observations, ended = episodes.observe(), np.zeros(episodes.count, dtype=bool)
-    while not ended.all():
-        probabilities = policy(np.concatenate([observations, episodes.masks], axis=1))
-        races = probabilities if rng is None else probabilities / rng.exponential(size=probabilities.shape)
-        observations, _, ends = episodes.step(np.where(ended, IDLE, races.argmax(axis=1)))
-        ended |= ends
-    return [
-        SearchResult(episodes.task, episodes.evaluation(index), steps=episodes.steps[index])
-        for index in range(episodes.count)
-    ]

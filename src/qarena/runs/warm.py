@@ -1,16 +1,18 @@
 """Compile and load what training jobs use, before any starts: `python -m qarena.runs.warm`."""
 
 import importlib
+import sys
+from pathlib import Path
 
 from qarena.config.agents import AGENTS, agent_path
 from qarena.runs.api import search
-from qarena.simulation.warm import compile_simulators
 from qarena.storage.hashes import code_hash
 
 
 def load_libraries() -> None:
     """Everything that is safe to have before a fork."""
-    compile_simulators()
+    if not any(Path(__file__).parents[1].glob("simulation/__pycache__/*.nbi")):
+        print("Compiling the simulators, which takes about a minute, once.", file=sys.stderr)
     for module in [
         *(agent_path(name)[0] for name in AGENTS),
         "qarena.runs.chemistry.job",
@@ -18,8 +20,8 @@ def load_libraries() -> None:
     ]:
         importlib.import_module(module)
         code_hash(module)
-    search("ghz3", agent="random", steps=20)
-    search("ising3", agent="grow", steps=20)
+    for task, agent in (("ghz3", "random"), ("vqsd2", "random"), ("ising3", "grow")):
+        search(task, agent=agent, steps=20)
 
 
 def compile_learners() -> None:

@@ -80,14 +80,14 @@ class Subspace:
 class SectorOperator:
     """An operator on one sector, in its coordinates: a sparse matrix if that fits, or its terms."""
 
-    def __init__(self, terms: Terms, subspace: Subspace, offset: int, *, stored: bool = True) -> None:
+    def __init__(self, terms: Terms, subspace: Subspace, offset: int) -> None:
         outside, x_masks = subspace.split(terms.x_masks)
         kept = np.flatnonzero(outside == 0)
         kept = kept[np.argsort(x_masks[kept], kind="stable")]
         weights = terms.weights * (1 - 2 * parity(terms.z_masks & offset))
         self.size = 2 ** len(subspace)
         self.terms = Terms(len(subspace), x_masks[kept], subspace.z_masks(terms.z_masks[kept]), weights[kept])
-        self.matrix = matrix_on(self.terms, np.arange(self.size)) if stored else None
+        self.matrix = matrix_on(self.terms, np.arange(self.size))
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
         if self.matrix is not None:

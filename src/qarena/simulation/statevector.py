@@ -1,6 +1,6 @@
 """Noiseless simulation from |0...0>, with adjoint gradients."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -78,25 +78,17 @@ class Program(NamedTuple):
 
 
 class StateVectorSimulator(Simulator):
-    """The error <psi|matrix|psi> - |<target|psi>|^2 of the state psi that a circuit makes.
+    """The error <psi|terms|psi> - |<target|psi>|^2 of the state psi that a circuit makes.
 
-    The operator is a sparse matrix or `Terms`. Either is cut down to the subspace that the circuit reaches.
+    The operator is cut down to the subspace that the circuit reaches.
     """
 
-    def __init__(self, matrix: sparse.sparray | Terms, target: np.ndarray | None = None) -> None:
-        real_form: Any
-        if isinstance(matrix, Terms):
-            self.qubits, real_form = matrix.qubits, matrix
-            if self.qubits <= STORED_QUBITS:
-                real_form = matrix_on(matrix, np.arange(2 << self.qubits))
-        else:
-            self.qubits = matrix.shape[0].bit_length() - 1
-            parts = sparse.kron(matrix.real, np.eye(2)), sparse.kron(matrix.imag, [[0, -1], [1, 0]])
-            real_form = sparse.csr_array(parts[0] + parts[1], dtype=float)
-            real_form.eliminate_zeros()
+    def __init__(self, terms: Terms, target: np.ndarray | None = None) -> None:
+        self.qubits = terms.qubits
+        matrix = matrix_on(terms, np.arange(2 << self.qubits)) if self.qubits <= STORED_QUBITS else None
         targets = [] if target is None else [target + 0j, target * 1j]
         projectors = np.array(targets, dtype=complex).reshape(len(targets), 2**self.qubits).view(float)
-        self._observable = observable_of(real_form, projectors)
+        self._observable = observable_of(terms if matrix is None else matrix, projectors)
 
     def minimise_many(self, circuits: Circuits, chosen: np.ndarray, goal: float, seed: int) -> None:
         _optimise(*circuits, chosen, self.qubits, self.library.actions, self._observable, goal, seed)

@@ -1,8 +1,11 @@
 """The variational linear solver (Bravo-Prieto et al. 2023): a state x with A x parallel to b."""
 
+from typing import Any
+
 import numpy as np
 
-from qarena.simulation.operators import PauliSum, pauli_terms
+from qarena.circuits.definitions import pauli_matrix
+from qarena.simulation.operators import pauli_terms
 from qarena.tasks.problem import MAX_MIXED_QUBITS, Draw, check_size
 from qarena.tasks.vqe import EnergyProblem, hamiltonian_of
 
@@ -14,9 +17,7 @@ def system(qubits: int) -> tuple[np.ndarray, np.ndarray]:
     """A is an Ising chain in a transverse field, scaled to eigenvalues from 1/4 to 1. b is uniform."""
     fields = ["I" * left + "X" + "I" * (qubits - left - 1) for left in range(qubits)]
     bonds = ["I" * left + "ZZ" + "I" * (qubits - left - 2) for left in range(qubits - 1)]
-    chain = PauliSum(
-        (*fields, *bonds), np.array([1.0] * len(fields) + [COUPLING] * len(bonds))
-    ).matrix.toarray()
+    chain: Any = sum(map(pauli_matrix, fields)) + COUPLING * sum(map(pauli_matrix, bonds))
     lowest, *_, highest = np.linalg.eigvalsh(chain)
     identity = np.eye(2**qubits)
     unit = (chain - lowest * identity) / (highest - lowest)
