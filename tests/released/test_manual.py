@@ -253,7 +253,8 @@ def test_the_workflow_has_every_target_and_takes_a_sites_profile(folder):
     shutil.rmtree(folder / "results")
     for part in ("Snakefile", "config", "envs", "profiles", "slurm", "src", "workflow"):
         (folder / part).symlink_to(ROOT / part)
-    jobs = planned(folder, *targets, "--profile", "slurm", "--profile", "mysite", "--forcerun", *forced)
+    few = "--config", "agents=[ppo]", "tasks=[h2]", "seeds=[0]"
+    jobs = planned(folder, *targets, *few, "--profile", "slurm", "--profile", "mysite", "--forcerun", *forced)
     assert {"train", "search", "chemistry", "qcb", "llm", "ranking"} <= set(jobs)
 
 
