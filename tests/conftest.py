@@ -1,13 +1,18 @@
+import gc
+import importlib
+import logging
 import os
+import random
 import signal
+import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ.setdefault(variable, "1")
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -21,12 +26,58 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name != "workflow")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where an answer's Python cannot be confined, as on macOS, a test that is refused so is skipped."""
+    report = yield
+    refusal = "cannot be confined on this system"
+    if report.failed and refusal in report.longreprtext + report.capstderr and not can_confine():
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], "the sandbox needs Linux with Landlock")
+    return report
+
+
+def can_confine():
+    code = "import pathlib; from qarena.qcb.sandbox.confine import confine; confine(pathlib.Path.cwd())"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).returncode == 0
+
+
 @pytest.fixture(autouse=True)
-def subnormal_numbers():
-    """A learner sets the processor to flush them to zero, and Hypothesis then refuses to draw floats."""
+def process_state():
+    """Each test starts with the same random numbers, and what a command does to its process is undone."""
+    import numpy as np
+
+    random.seed(0)
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
+    logger, threshold = logging.getLogger("qarena"), gc.get_threshold()
+    level = logger.level
+    with mock.patch.dict(os.environ), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(logger, "handlers", list(logger.handlers))
+        patch.setattr(sys, "path", list(sys.path))
+        patch.chdir(Path.cwd())
+        yield
+    logger.setLevel(level)
+    gc.set_threshold(*threshold)
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)  # a learner turns it on, and Hypothesis then refuses to draw floats
+
+
+@pytest.fixture(autouse=True)
+def users_modules(tmp_path_factory):
+    """Modules that a test wrote are forgotten, since another test may use their names."""
+    before, temporary = set(sys.modules), str(tmp_path_factory.getbasetemp())
     yield
-    if "torch" in sys.modules:
-        sys.modules["torch"].set_flush_denormal(False)
+    if folders := [folder for folder in sys.path_importer_cache if str(folder).startswith(temporary)]:
+        for folder in folders:
+            del sys.path_importer_cache[folder]
+        for name in set(sys.modules) - before:
+            if str(getattr(getattr(sys.modules[name], "__spec__", None), "origin", "")).startswith(temporary):
+                del sys.modules[name]
+        for function in vars(importlib.import_module("qarena.storage.hashes")).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,7 @@ def clone(folder):
     """Times are kept, so that Numba's cache stays valid."""
     folder.mkdir(parents=True, exist_ok=True)
     subprocess.run(["cp", "-a", *(ROOT / part for part in PARTS), folder], check=True)
-    subprocess.run(["cp", "-a", "--parents", "results/published", folder], cwd=ROOT, check=True)
+    shutil.copytree(ROOT / "results/published", folder / "results/published", dirs_exist_ok=True)
     return folder
 
 

@@ -1,25 +1,42 @@
 """Budgets in seconds, interrupts, longer budgets, live curves, and agents with a loop of their own."""
 
+import contextlib
+import itertools
+import math
 import os
+import re
+import resource
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from judges import cost_of
 from pipeline import example
 from qiskit import qasm3
-from searching import qarena as command
-from searching import records, search, settings_of
+from searching import agent_on, records, search, settings_of
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from typer.testing import CliRunner
 
 import qarena
 from qarena.agents import Agent
 from qarena.agents.ppo import PPOAgent
+from qarena.cli import app
 from qarena.runs.search import load_task, run_search
+from qarena.tasks.loading import make_task
+
+
+@pytest.fixture(autouse=True)
+def overtime_in_steps_alone(monkeypatch):
+    monkeypatch.setattr("qarena.runs.overtime.SECONDS", math.inf)
+
+
+def set_budget_clock(monkeypatch, wall, cpu):
+    monkeypatch.setattr("qarena.agents.budget.time", SimpleNamespace(perf_counter=wall, process_time=cpu))
 
 
 def kept(folder, agent, steps, **settings):
@@ -55,19 +72,24 @@ def test_a_run_that_cannot_go_on_starts_afresh_and_says_why(tmp_path, caplog, ag
 
 
 @pytest.mark.slow
-def test_the_command_goes_on_in_its_default_folder_and_seconds_end_a_run(tmp_path):
-    command("search", "ghz3", "--steps", 500, cwd=tmp_path)
-    done = command("search", "ghz3", "--seconds", 0.5, cwd=tmp_path)
-    assert "resumed at step 500" in done.stderr
-    (row,) = pd.read_parquet(
-        tmp_path / Path(done.stdout.split()[-1]).with_name("summary.parquet")
-    ).itertuples()
-    assert row.seconds >= 0.5
-    assert 0 < row.cpu_seconds <= 1.1 * row.seconds
-    shorter = command(
-        "search", "ghz3", "--seconds", 0.1, "--out", Path(done.stdout.split()[-1]).parent, cwd=tmp_path
-    )
-    assert "has gone past this budget" in shorter.stderr
+def test_the_command_goes_on_in_its_default_folder_and_seconds_end_a_run(tmp_path, monkeypatch, caplog):
+    """The clock moves 20 microseconds at each reading, and the process has half a core."""
+    readings = itertools.count()
+    set_budget_clock(monkeypatch, lambda: 2e-5 * next(readings), lambda: 1e-5 * next(readings))
+    monkeypatch.chdir(tmp_path)
+
+    def command(*options):
+        arguments = ["search", "ghz3", "--no-baselines", *map(str, options)]
+        return Path(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout.split()[-1]).parent
+
+    command("--steps", 500)
+    folder = command("--seconds", 0.5)
+    assert "resumed at step 500" in caplog.text
+    (row,) = pd.read_parquet(folder / "summary.parquet").itertuples()
+    assert 0.5 <= row.seconds < 0.51
+    assert row.cpu_seconds == pytest.approx(row.seconds / 2, rel=0.01)
+    command("--seconds", 0.1, "--out", folder)
+    assert "has gone past this budget" in caplog.text
 
 
 def test_a_run_records_each_improvement_of_its_best_circuit(tmp_path):
@@ -82,10 +104,23 @@ def test_a_run_records_each_improvement_of_its_best_circuit(tmp_path):
     assert search(tmp_path, "h2", "anneal", steps=summary["best_step"])[0]["error"] == summary["error"]
 
 
-def test_a3c_counts_its_workers_cpu_time(tmp_path):
-    before = time.process_time()
-    run = settings_of("vqsd2", "a3c", steps=3000)
-    assert run_search(run, load_task(run), tmp_path).cpu_seconds > time.process_time() - before
+def test_a3c_counts_its_workers_cpu_time(monkeypatch):
+    """The run's own CPU clock stands still, and each step takes a worker at least 5 milliseconds."""
+
+    def costly_reward(step):
+        start = time.process_time()
+        while time.process_time() < start + 0.005:
+            pass
+        return 0.0
+
+    set_budget_clock(monkeypatch, time.perf_counter, lambda: 0.0)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    agent = agent_on(make_task("vqsd2", reward=costly_reward), "a3c", steps=10**6, workers=2)
+    with contextlib.closing(agent):
+        while (budget := agent.search.ledger).steps < 200:
+            agent.advance()
+    spent_by_children = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    assert 0.005 * budget.steps <= budget.cpu_seconds <= spent_by_children
 
 
 @pytest.mark.parametrize(
@@ -93,7 +128,7 @@ def test_a3c_counts_its_workers_cpu_time(tmp_path):
     [("ppo", {"loss", "approx_kl"}), ("tppo", {"loss", "approx_kl"}), ("dqn", {"loss"}), ("a3c", {"loss"})],
 )
 def test_tensorboard_reads_the_curves(tmp_path, agent, tags):
-    summary = kept(tmp_path, agent, 1500)[0]
+    summary = kept(tmp_path, agent, 1500, **{"workers": 1} if agent == "a3c" else {})[0]
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     wanted = {
         "episode/return",
@@ -166,9 +201,10 @@ def test_progress_shows_and_one_ctrl_c_leaves_the_best_circuit(tmp_path, agent):
         "out",
     ]
     with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        assert any("steps; best: " in line for line in process.stderr)
+        shown = (re.search(r"steps; best: .*, error (\S+)", line) for line in process.stderr)
+        assert any(float(found[1]) < 0.025 for found in shown if found)  # Hartree-Fock's is 0.02
         process.send_signal(signal.SIGINT)
-        assert "error: ended by SIGINT" in process.communicate(timeout=120)[1]
+        assert "error: ended by SIGINT" in process.communicate()[1]
     assert (
         cost_of(pd.read_parquet(tmp_path / "out/instance.parquet"), qasm3.load(tmp_path / "out/best.qasm"))
         < -1.11

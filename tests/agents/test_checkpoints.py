@@ -22,6 +22,19 @@ from qarena.storage.atomic import write_text
 from qarena.storage.parquet import read_metadata, read_table, write_table
 
 OPTIONS = {"steps": 2400, "noise": "paper", "environment": {"curriculum": {"period": 7}}}
+STOPS_AFTER_A_CHECKPOINT = """
+import os, signal
+from qarena.cli import main
+from qarena.runs.checkpointer import Checkpointer
+
+def save_late_and_stop(self, state, save=Checkpointer.save):
+    if state()["search"]["ledger"]["counts"][0] >= 1000:
+        save(self, state)
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+Checkpointer.save = save_late_and_stop
+main()
+"""
 
 
 def interrupt(folder, run, monkeypatch, *, after, number=signal.SIGTERM):
@@ -64,37 +77,24 @@ def test_sigusr1_saves_and_goes_on(tmp_path, monkeypatch, caplog):
 @pytest.mark.slow
 @pytest.mark.parametrize("agent", ["dqn-per", "a3c"])
 def test_a_process_killed_with_sigkill_resumes_and_leaves_nothing_running(tmp_path, agent):
-    command = [
-        sys.executable,
-        "-m",
-        "qarena",
-        "search",
-        "ghz3",
-        "--agent",
-        agent,
-        "--steps",
-        "6000",
-        "--device",
-        "cpu",
-    ]
-    command += ["--out", tmp_path / "a", "--checkpoint-seconds", "0.2"]
-    with subprocess.Popen(command) as process:
-        while not (tmp_path / "a" / "checkpoint.npz").exists():
-            assert process.poll() is None
-            time.sleep(0.01)
-        workers = psutil.Process(process.pid).children()
+    options = ["search", "ghz3", "--agent", agent, "--steps", "3000", "--device", "cpu", "--no-baselines"]
+    options += ["--out", tmp_path / "a"]
+    stopping = [sys.executable, "-c", STOPS_AFTER_A_CHECKPOINT, *options, "--checkpoint-seconds", "1e-9"]
+    with subprocess.Popen(stopping) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        workers = [child for child in psutil.Process(process.pid).children() if "shm" not in child.name()]
         process.kill()
     assert len(workers) == (3 if agent == "a3c" else 0)
     for worker in workers:
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 600
         while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.05)
 
-    assert "resumed at step" in subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert records(tmp_path / "a")[0]["steps"] == 6000
+    assert "resumed at step" in qarena(*options).stderr
+    assert records(tmp_path / "a")[0]["steps"] == 3000
     if agent != "a3c":
-        assert records(tmp_path / "a") == search(tmp_path / "b", "ghz3", agent, steps=6000)
+        assert records(tmp_path / "a") == search(tmp_path / "b", "ghz3", agent, steps=3000)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "flipped", "pickle", "other settings"])

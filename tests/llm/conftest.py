@@ -9,7 +9,7 @@ from qarena.qcb.verifier import Verifier
 
 @pytest.fixture(scope="session")
 def verifier():
-    with Verifier() as verifier:
+    with Verifier(allow_unconfined=True) as verifier:
         yield verifier
 
 

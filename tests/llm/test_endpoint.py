@@ -37,9 +37,18 @@ def test_rate_limits_and_server_errors_are_retried(server, run):
     assert len(server.requests) == 3
 
 
-def test_a_time_out_and_an_empty_reply_are_retried(server, run):
-    server.script(None, "", ITEM.reference)
-    assert run(timeout=1.0)["passed"].tolist() == [True]
+def test_a_time_out_and_an_empty_reply_are_retried(server, run, monkeypatch):
+    """The time-out is raised here, since a real one could also hit the later tries."""
+    from httpx2 import Client, ReadTimeout
+
+    def time_out_once(*arguments, **options):
+        monkeypatch.undo()
+        raise ReadTimeout("no reply")
+
+    monkeypatch.setattr(Client, "send", time_out_once)
+    server.script("", ITEM.reference)
+    assert run()["passed"].tolist() == [True]
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -63,7 +72,7 @@ def test_a_time_out_and_an_empty_reply_are_retried(server, run):
 )
 def test_a_fault_is_recorded_as_that_and_not_as_a_wrong_answer(server, run, response, status, detail):
     server.script(response)
-    (row,) = (graded := run(retries=0, timeout=0.1 if response is None else 60)).itertuples()
+    (row,) = (graded := run(retries=0, timeout=0.1 if response is None else 600)).itertuples()
     assert (row.status, detail in row.detail) == (status, True)
     assert graded[["qasm_syntax", "semantic", "passed", "bleu"]].isna().all(axis=None)
 

@@ -81,6 +81,7 @@ def test_an_answer_that_waits_is_stopped_and_the_next_is_graded():
     waits = answer(item, "import time\ndef run_and_analyze(circuit, aer_sim):\n    time.sleep(1000)\n")
     reward = qarena.qcb.Reward(jobs=1, seconds=4)
     assert reward.scores([waits], [item.id], [0]) == [None]
+    reward._seconds = 600  # so that no load can stop the next one too
     quick = load_item("oracle/grover/n2/w01")
     assert reward([quick.reference], [quick.id], [0]) == [1]
     reward.close()
