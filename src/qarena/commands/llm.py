@@ -117,6 +117,7 @@ def evaluate(
     output_price: Annotated[float | None, _option(ModelSettings, "output_price")] = None,
 ) -> None:
     """Score a model. The tables and report.html cover every model that was scored into the folder."""
+    given = _given(**locals())
     if [model is not None, answers is not None, regrade].count(True) != 1:
         raise InputError("give one of MODEL, --answers FILE and --regrade")
     questions = _chosen(tier, tasks, max_n)
@@ -125,25 +126,8 @@ def evaluate(
         raise InputError(
             "stored answers are scored as they are; leave out the options that choose what is asked"
         )
-    source = _given(
-        source="file" if answers else "endpoint" if base_url else "local",
-        model=model,
-        answers=answers,
-        base_url=base_url,
-        api_key_env=api_key_env,
-        documents=documents,
-        passages=passages,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        concurrency=concurrency,
-        retries=retries,
-        timeout=timeout,
-        input_price=input_price,
-        output_price=output_price,
-        adapter=adapter,
-        batch_size=batch_size,
-        load_in_8bit=load_in_8bit,
-    )
+    source = {key: value for key, value in given.items() if key in ModelSettings.model_fields}
+    source["source"] = "file" if answers else "endpoint" if base_url else "local"
     settings = None
     if not regrade:
         ModelSettings.parse(source)  # first, for a message without the config's path of keys
