@@ -1,12 +1,24 @@
+import copy
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
+if not workflow.current_basedir.is_local:
+    raise WorkflowError(
+        "as a module, qarena's Snakefile must be a local file: that of a clone, or of the package"
+    )
 
+HOME = Path(workflow.current_basedir)
+# From the command line, or from a workflow that has this one as a module.
+GIVEN = copy.deepcopy(config)
 # For an installed package, what `qarena init` wrote takes the place of the packaged default.
-configfile: Path("." if Path("config/config.yaml").exists() else workflow.basedir, "config/config.yaml")
+HAS_OWN_DEFAULTS = workflow.modifier.is_main_snakefile() and Path("config/config.yaml").exists()
+DEFAULTS = Path("." if HAS_OWN_DEFAULTS else HOME, "config/config.yaml")
+
+
+configfile: DEFAULTS
 
 
 report: "workflow/report/workflow.rst"

@@ -50,13 +50,32 @@ def call(folder, *command, succeeds=True, **variables):
     return done.stdout
 
 
-def planned(folder, *arguments):
+def planned(folder, *arguments, **variables):
     """How many jobs of each rule a dry run lists."""
-    output = call(folder, "snakemake", "--dry-run", *arguments)
-    return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+    return rules_in(call(folder, "snakemake", "--dry-run", *arguments, **variables))
 
 
 def example(page, first_line):
     """The code block of a page in docs/ that starts with `first_line`."""
     text = (ROOT / "docs" / page).read_text()
     return re.search(rf"```\w+\n({re.escape(first_line)}\n.*?)```", text, re.DOTALL)[1]
+
+
+def workflow(folder, *arguments, succeeds=True, **variables):
+    """The output of the checkout's own workflow, in a folder that holds only a user's files."""
+    variables = {"PYTHONPATH": str(ROOT / "src")} | variables
+    command = "snakemake", "--snakefile", ROOT / "Snakefile", *arguments
+    return call(folder, *command, succeeds=succeeds, **variables)
+
+
+def rules_in(output):
+    """How many jobs of each rule Snakemake's output lists."""
+    return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+
+
+def pretend_version(folder, distribution, version):
+    """A folder for PYTHONPATH, with which the installed library reports that version."""
+    record = folder / f"site-packages/{distribution.replace('-', '_')}.dist-info"
+    record.mkdir(parents=True, exist_ok=True)
+    (record / "METADATA").write_text(f"Name: {distribution}\nVersion: {version}\n")
+    return record.parent

@@ -22,7 +22,7 @@ from qarena.runs.chemistry.experiment import check_experiments, make_env
 from qarena.runs.chemistry.job import run_experiment
 from qarena.runs.chemistry.learner import ChemistryLearner
 from qarena.runs.chemistry.recorder import Recorder
-from qarena.runs.chemistry.scoring import quartiles, write_tables
+from qarena.runs.chemistry.scoring import quartiles, score_runs
 from qarena.runs.chemistry.targets import find_target, noble_binding
 from qarena.storage.checkpoint import load_checkpoint, save_checkpoint
 from qarena.storage.parquet import read_table
@@ -44,7 +44,7 @@ def small(name, **changes):
 def test_ppo_finds_the_bond_length_of_h2_and_the_random_policy_does_not(tmp_path):
     h2 = experiment("h2")
     run_experiment(h2, 0, tmp_path / "chemistry/h2/seed0")
-    write_tables({"h2": h2}, [0], tmp_path)
+    score_runs({"h2": (h2, [0])}, tmp_path)
     table = read_table(tmp_path / "tables/chemistry.parquet").set_index("agent")
     assert table["success"].to_dict() == {"ppo": True, "random": False}
     paths = read_table(tmp_path / "chemistry/h2/seed0/paths.parquet")
@@ -66,7 +66,7 @@ def test_every_kind_of_experiment_reaches_the_report(tmp_path):
     }
     for name, settings in experiments.items():
         run_experiment(settings, 3, tmp_path / "chemistry" / name / "seed3")
-    write_tables(experiments, [3], tmp_path)
+    score_runs({name: (one, [3]) for name, one in experiments.items()}, tmp_path)
     write_figures(tmp_path)
     table = read_table(tmp_path / "tables/chemistry.parquet")
     assert table.groupby("experiment", sort=False).size().tolist() == [5, 3, 2, 2, 4]
@@ -80,13 +80,13 @@ def test_every_kind_of_experiment_reaches_the_report(tmp_path):
     assert "cache hit rate" in render("chemistry", [report])
 
     with pytest.raises(InputError, match="was made with other settings"):
-        write_tables({"paper": small("paper")}, [3], tmp_path)
+        score_runs({"paper": (small("paper"), [3])}, tmp_path)
 
 
 def test_a_run_too_short_to_end_an_episode_still_has_a_report(tmp_path):
     brief = small("h2", steps=1, controls=[])
     run_experiment(brief, 0, tmp_path / "chemistry/h2/seed0")
-    write_tables({"h2": brief}, [0], tmp_path)
+    score_runs({"h2": (brief, [0])}, tmp_path)
     write_figures(tmp_path)
     assert "0 of 1" in render("chemistry", [section(tmp_path)])
 

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 import yaml
@@ -6,6 +8,7 @@ from qarena.analysis.search.published import publish
 from qarena.config.studies import STUDY_KEYS, with_reference
 from qarena.errors import InputError
 from qarena.storage.parquet import write_table
+from qarena.storage.reads import hash_of
 from qarena.workflow.experiment import Experiment
 
 STUDY = {"agents": ["ppo", "ddqn", "random"], "tasks": ["ghz3", "vqc3"], "seeds": [3, 4], "steps": 77}
@@ -76,3 +79,32 @@ def test_an_unfinished_experiment_is_not_published(tmp_path):
     with pytest.raises(InputError, match="is missing"):
         publish(tmp_path / "experiment", tmp_path / "study")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("part", ["agent", "reward"])
+def test_a_published_run_of_a_users_code_stands_only_while_that_is_known_to_be_the_same(
+    config_of, tmp_path, monkeypatch, part
+):
+    (tmp_path / f"own_{part}.py").write_text("class Part: ...")
+    (data := tmp_path / "data.txt").write_text("1")
+    monkeypatch.syspath_prepend(tmp_path)
+    name = f"own_{part}:Part"
+    own = {"agents": [name]} if part == "agent" else {"agents": ["ppo"], "environment": {"reward": name}}
+    config = config_of(**own, tasks=["ghz3"], seeds=[0])
+    (key,) = (study := Experiment.parse(config)).runs
+    (tmp_path / "study.yaml").touch()
+
+    def stands(**columns):
+        row = dict(zip(("task", "noise", "agent", "seed"), key, strict=True)) | columns
+        write_table(
+            pd.DataFrame([row | {"config_hash": study.run(*key).config_hash}]), tmp_path / "runs.parquet"
+        )
+        return Experiment.parse(config | {"reference": str(tmp_path)}).runs == []
+
+    module = f"module own_{part}.Part"
+    reads = {entry: hash_of(entry) for entry in (module, f"file {data}")} | {"library numpy": "1.0"}
+    assert stands(reads=json.dumps(reads))
+    assert not stands(reads=json.dumps(reads | {module: "other code"}))
+    assert not stands()  # as qarena 0.1 published it
+    data.write_text("22")
+    assert not stands(reads=json.dumps(reads))

@@ -1,6 +1,8 @@
 """Local models and fine-tuning, on a tiny network whose tokens are bytes."""
 
+import gc
 import json
+import weakref
 
 import pytest
 import torch
@@ -11,6 +13,7 @@ from qarena.commands.llm import app
 from qarena.config.llm import FinetuneSettings, ModelSettings, QuestionSettings
 from qarena.errors import InputError
 from qarena.qcb.llm import finetune as tuning
+from qarena.qcb.llm import local
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.llm.local import LocalModel
@@ -162,3 +165,23 @@ def test_prompts_of_any_length_share_a_batch_in_a_tight_context(tmp_path, monkey
     model.ask(requests, lambda request, reply: together.update({request.key: reply}))
     assert (together, sizes) == (alone, [3, 2, 1])
     assert {reply.prompt_tokens + reply.completion_tokens for reply in together.values()} == {40}
+
+
+def test_a_tuned_model_is_freed_before_its_copy_is_loaded(tmp_path, monkeypatch, verifier):
+    recipe = FinetuneSettings(tasks=["oracle/deutsch_jozsa"], max_n=2, steps=1, batch_size=1)
+    settings, load, weights, held = tiny_model(tmp_path / "base", finetune=recipe), local._load, [], []
+
+    def counting(*arguments):
+        held.append(sum(weight() is not None for weight in weights))
+        tokenizer, network = load(*arguments)
+        weights.extend(map(weakref.ref, network.parameters()))
+        return tokenizer, network
+
+    monkeypatch.setattr(local, "_load", counting)
+    gc.disable()  # a job collects rarely
+    try:
+        tuning.finetune(settings, "grover", GROVER, tmp_path / "adapter", "cpu")
+        ask(settings.with_adapter(tmp_path / "adapter"), GROVER, tmp_path / "journal.jsonl", verifier, "cpu")
+    finally:
+        gc.enable()
+    assert held == [0, 0]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from pipeline import ROOT, call
+from pipeline import ROOT, call, rules_in, workflow
 from searching import search
 from typer.testing import CliRunner
 
@@ -87,3 +87,12 @@ def test_an_upgrade_trains_again_and_keeps_the_released_runs_aside(root, tmp_pat
         assert (root / run / "summary.parquet").read_bytes() != (aside / run / "summary.parquet").read_bytes()
     assert contents(root / "runs/h2") == contents(STORED / "runs/h2")
     assert (aside / "config.yaml").read_text() == (STORED / "config.yaml").read_text()
+
+
+def test_touch_keeps_the_released_runs_after_an_upgrade(root, tmp_path):
+    options = "--configfile", STORED / "config.yaml"
+    workflow(tmp_path, "--touch", *options)
+    assert {"train", "chemistry_train", "qcb_shard"}.isdisjoint(rules_in(workflow(tmp_path, "-n", *options)))
+    assert report(root).exit_code == 0
+    assert read_table(root / "tables/runs.parquet")["touched"].all()
+    assert "searches: 4" in (root / "report.html").read_text()

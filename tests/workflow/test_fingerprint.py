@@ -9,8 +9,7 @@ import pytest
 from searching import search, settings_of
 
 import qarena
-from qarena.config.agents import agent_path
-from qarena.config.run import SEARCH_CODE, unused_readers
+from qarena.config.run import unused_readers
 from qarena.runs.records import read_settings
 from qarena.storage.hashes import WITHOUT_EFFECT, code_hash, reached_code
 from qarena.tasks import molecules
@@ -63,6 +62,16 @@ def test_what_can_change_a_number_counts(hashed, before, after):
     assert hashed(f"def f():\n {before}") != hashed(f"def f():\n {after}")
 
 
+@pytest.mark.parametrize(
+    "text", ["from qarena.agents import PPOAgent", "from qarena.agents.ppo import PPOAgent"]
+)
+def test_a_users_agent_follows_its_built_in_base_and_no_other(tmp_path, text):
+    (file := tmp_path / "mine.py").write_text(f"{text}\nclass Mine(PPOAgent): ...")
+    reached = reached_code(file)
+    assert {"qarena.agents.ppo.PPOAgent", "qarena.agents.base.Agent", "torch"} <= reached.keys()
+    assert "qarena.agents.dqn.DQNAgent" not in reached
+
+
 def test_a_runs_hash_follows_the_users_backend(tmp_path, monkeypatch):
     run, hashes = settings_of("ghz3", "random", steps=1), []
     monkeypatch.syspath_prepend(tmp_path)
@@ -101,7 +110,7 @@ def test_a_runs_hash_covers_every_function_that_it_calls(tmp_path, task, agent, 
         for file, name in called
         if Path(file).is_relative_to(package) and not name.startswith("<")
     }
-    unused = unused_readers(read_settings(tmp_path / "summary.parquet").task_settings)
-    covered = reached_code(*SEARCH_CODE, ".".join(agent_path(agent)), without=unused)
+    run = read_settings(tmp_path / "summary.parquet")
+    covered = reached_code(*run.code, without=unused_readers(run.task_settings))
     assert "qarena.tasks.task.Task" in names
     assert {name for name in names - covered.keys() if not name.startswith(WITHOUT_EFFECT)} == set()

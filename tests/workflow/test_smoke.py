@@ -3,17 +3,19 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 from judges import cost_of, depolarizing, size_of
-from pipeline import SMOKE, call, clone, example, planned
+from pipeline import SMOKE, call, clone, example, planned, pretend_version, rules_in
 from qiskit import qasm3
 
 from qarena.runs.search import load_task, run_search
-from qarena.storage.parquet import read_table
+from qarena.storage.libraries import DECISIVE, version_of
+from qarena.storage.parquet import read_metadata, read_table
 from qarena.workflow.experiment import Experiment
 
 pytestmark = pytest.mark.slow
@@ -198,6 +200,89 @@ def test_the_other_suites_follow_their_code(copy):
     assert set(planned(copy, *SMOKE)) == chemistry | others
 
 
+@pytest.mark.parametrize(
+    ("library", "version", "costly"),
+    [
+        ("torch", "99", {"train": 6, "chemistry_train": 1}),
+        ("pyscf", "99", {"train": 9, "chemistry_train": 1, "hamiltonian": 1}),
+        ("qiskit", "99", {"train": 9, "qcb_shard": 1, "llm_controls": 1}),
+        ("sacrebleu", "99", {"llm_controls": 1}),
+        (
+            "pandas",
+            "99",
+            {"collect_runs": 1, "chemistry_tables": 1, "qcb_tables": 1, "llm_tables": 1, "train": 0},
+        ),
+    ],
+)
+def test_a_librarys_new_version_reruns_what_it_decides(finished, tmp_path, library, version, costly):
+    jobs = planned(
+        finished, *SMOKE, PYTHONPATH=f"{finished / 'src'}:{pretend_version(tmp_path, library, version)}"
+    )
+    assert {rule: jobs[rule] for rule in costly} == costly
+
+
+CONDA = """#!/bin/sh
+case "$1" in
+  --version) echo conda 25.1.0;;
+  info) echo '{"conda_prefix": "/nowhere", "platform": "linux-64"}';;
+  *) echo '{"get": {"channel_priority": "strict"}}';;
+esac
+"""
+
+
+def test_under_conda_the_pins_count_and_not_the_libraries_beside_snakemake(copy):
+    (copy / "bin").mkdir()
+    (copy / "bin/conda").write_text(CONDA)  # a dry run asks it nothing more
+    (copy / "bin/conda").chmod(0o755)
+    pins = copy / "envs/qarena.yaml"
+    installed = {name: version_of(name) for names in DECISIVE.values() for name in names}
+    pins.write_text(yaml.safe_dump({"dependencies": [{"pip": list(map("==".join, installed.items()))}]}))
+    variables = {"PATH": f"{copy / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    variables["PYTHONPATH"] = f"{copy / 'src'}:{pretend_version(copy, 'torch', '99')}"
+    assert planned(copy, *SMOKE, "--sdm", "conda", **variables)["train"] == 0
+    edit(pins, "torch==", "torch==1.")
+    assert planned(copy, *SMOKE, "--sdm", "conda", **variables)["train"] == 6
+
+
+def test_another_build_or_a_library_that_decides_nothing_reruns_nothing(finished, tmp_path):
+    pretend_version(tmp_path, "rich", "99")
+    libraries = pretend_version(tmp_path, "torch", f"{version_of('torch')}+cu999")
+    assert planned(finished, *SMOKE, PYTHONPATH=f"{finished / 'src'}:{libraries}") == {}
+
+
+def test_touch_keeps_costly_results_but_for_those_of_other_settings_and_the_provenance_says_so(copy):
+    results = copy / "results/smoke"
+    before = read_table(results / "tables/runs.parquet")
+    for module in ("tasks/molecules.py", "runs/chemistry/learner.py", "qcb/dataset.py"):
+        append(copy / "src/qarena" / module, "assert True")
+    costly = {"train": 9, "hamiltonian": 1, "chemistry_train": 1, "qcb_shard": 1}
+    assert costly.items() <= planned(copy, *SMOKE).items()
+
+    other = "--config", "agent_settings={ppo: {clip: 0.1}}"
+    assert "3 are not kept, since they have other settings" in call(
+        copy, "snakemake", "--touch", *SMOKE, *other
+    )
+    assert [planned(copy, *SMOKE, *options)["train"] for options in (other, ())] == [3, 3]
+    call(copy, "snakemake", "--touch", *SMOKE)
+    assert costly.keys().isdisjoint(rules_in(call(copy, "snakemake", *SMOKE)))
+
+    after = read_table(results / "tables/runs.parquet")
+    assert after["touched"].all()
+    pd.testing.assert_frame_equal(*(runs.drop(columns=["code_hash", "touched"]) for runs in (before, after)))
+    (note,) = read_metadata(results / "runs/h2/none/ppo/seed0/summary.parquet")["touched"]
+    assert note["was"]["code_hash"] in before.query("agent == 'ppo'")["code_hash"].tolist()
+    for kept in ("searches: 9", "Hamiltonians: 1", "chemistry runs: 1", "shards of items: 1"):
+        assert kept in json.loads((results / "provenance.json").read_text())["kept_by_touch"]
+        assert kept in (results / "report.html").read_text()
+
+
+def test_a_report_of_the_folder_has_the_workflows_tables(finished, copy):
+    shutil.rmtree(copy / "results/smoke/tables")
+    call(copy, "qarena", "report", "results/smoke")
+    for table in finished.glob("results/smoke/tables/*.parquet"):
+        assert len(read_table(copy / table.relative_to(finished))) == len(read_table(table)), table.name
+
+
 def test_a_lost_hamiltonian_an_edited_table_and_a_new_reader_retrain_nothing(copy):
     (copy / "results/smoke/hamiltonians/h2.parquet").unlink()
     append(copy / "results/smoke/tables/qcb_scores.csv", "a row")
@@ -294,6 +379,14 @@ def test_a_users_agent_joins_a_published_study_and_trains_alone(copy):
     ranked = read_table(results / "tables/ranking.parquet")["agent"]
     assert set(ranked) == {"ppo", "ddqn", "entangler:Entangler"}
     assert "3 of the 4 searches were not made here" in (results / "report.html").read_text()
+
+    call(copy, "qarena", "publish", results, "--out", "second")
+    again = "--configfile", "join.yaml", "--config", "name=again", "reference=second"
+    append(copy / "entangler.py", "# A remark.")
+    append(copy / "src/qarena/runs/search.py", "assert True")
+    assert planned(copy, *again)["train"] == 0
+    append(copy / "entangler.py", "CHANGED = True")
+    assert planned(copy, *again)["train"] == 1
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ RANKING_TABLES = [
 CIRCUIT_TABLES = ["classifier", "baselines", "pruned", "pareto", "shortest", "quoted"]
 PAPER_TABLES = ["claims", "paper_winners", "paper_noise", "paper_runtime"]
 CURVES, CIRCUITS = (f"{RESULTS}/tables/{name}.parquet" for name in ("curves", "circuits"))
+BASELINES = expand(f"{RESULTS}/baselines/{{task}}.parquet", task=searched_tasks())
 SEARCH_FIGURES = [
     "overall",
     "profile",
@@ -50,15 +51,14 @@ rule collect_runs:
     conda:
         CONDA
     params:
-        root=subpath(output[0], ancestor=2),
+        **report_step("collect"),
         expected=expected_runs,
         reference=settings.reference,
         published=lambda wildcards: settings.published_runs,
         allow_missing=settings.allow_missing,
         finished=summary_times,
-        code=script_hash("collect.py"),
     script:
-        "../scripts/collect.py"
+        "../scripts/report_step.py"
 
 
 rule rank_agents:
@@ -73,18 +73,17 @@ rule rank_agents:
     conda:
         CONDA
     params:
-        root=subpath(output[0], ancestor=2),
+        **report_step("rank"),
         ranking=settings.ranking.model_dump(mode="json"),
-        code=script_hash("rank.py"),
     script:
-        "../scripts/rank.py"
+        "../scripts/report_step.py"
 
 
 rule compare_circuits:
     input:
         runs=f"{RESULTS}/tables/runs.parquet",
         circuits=CIRCUITS,
-        baselines=expand(f"{RESULTS}/baselines/{{task}}.parquet", task=searched_tasks()),
+        baselines=BASELINES,
         pruned=f"{RESULTS}/pruned.parquet",
     output:
         table_files(CIRCUIT_TABLES),
@@ -94,10 +93,10 @@ rule compare_circuits:
     conda:
         CONDA
     params:
-        root=subpath(output[0], ancestor=2),
-        code=script_hash("compare.py"),
+        **report_step("compare"),
+        baselines=BASELINES,
     script:
-        "../scripts/compare.py"
+        "../scripts/report_step.py"
 
 
 rule answer_paper:
@@ -114,11 +113,10 @@ rule answer_paper:
     conda:
         CONDA
     params:
-        root=subpath(output[0], ancestor=2),
-        resamples=settings.ranking.resamples,
-        code=script_hash("answer.py"),
+        **report_step("answer_paper"),
+        ranking=settings.ranking.model_dump(include={"resamples"}),
     script:
-        "../scripts/answer.py"
+        "../scripts/report_step.py"
 
 
 rule search_figures:
@@ -144,7 +142,6 @@ rule search_figures:
     conda:
         CONDA
     params:
-        root=subpath(output[0], ancestor=2),
-        code=script_hash("figures.py"),
+        **report_step("draw_search"),
     script:
-        "../scripts/figures.py"
+        "../scripts/report_step.py"

@@ -71,11 +71,10 @@ rule chemistry_tables:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:
-        experiments={name: experiment.model_dump(mode="json") for name, experiment in CHEMISTRY.items()},
-        seeds=CHEMISTRY_SEEDS,
-        code=script_hash("chemistry_tables.py"),
+        **report_step("score_chemistry"),
+        experiments={name: (one.model_dump(mode="json"), CHEMISTRY_SEEDS) for name, one in CHEMISTRY.items()},
     script:
-        "../scripts/chemistry_tables.py"
+        "../scripts/report_step.py"
 
 
 rule chemistry_figures:
@@ -99,6 +98,6 @@ rule chemistry_figures:
     conda:
         CONDA
     params:
-        code=script_hash("chemistry_figures.py"),
+        **report_step("draw_chemistry"),
     script:
-        "../scripts/chemistry_figures.py"
+        "../scripts/report_step.py"

@@ -5,16 +5,20 @@ import sys
 import threading
 from pathlib import Path
 
+from snakemake.utils import update_config
+
 from qarena.config.run import files_of, hamiltonian_stamp
 from qarena.config.tasks import ELECTRONIC_KINDS
+from qarena.config.torch_device import device_for
 from qarena.errors import QarenaError
 from qarena.config.experiment import by_task
 from qarena.workflow.experiment import Experiment
 from qarena.storage.hashes import code_hash
+from qarena.storage.libraries import use_pins, version_of
 from qarena.workflow.jobs import PROGRESS_BAR, collect_garbage_rarely, import_from_here
 from qarena.runs.chemistry.experiment import check_experiments
 from qarena.qcb.stamps import SANDBOX_CODE
-from qarena.storage.stamps import has_stamp
+from qarena.storage.stamps import changed_reads, has_stamp
 from qarena.storage.yaml import read_yaml
 from qarena.config.studies import study_folder, with_reference
 
@@ -23,7 +27,10 @@ collect_garbage_rarely()
 try:
     for file in workflow.configfiles:
         read_yaml(file)  # Snakemake takes the last value of a repeated key
-    settings = Experiment.parse(with_reference(config, workflow.config_settings.overwrite_config))
+    if DEFAULTS not in workflow.configfiles:  # Snakemake skips a module's, if it is given a config
+        update_config(config, read_yaml(DEFAULTS))
+        update_config(config, GIVEN)
+    settings = Experiment.parse(with_reference(config, GIVEN))
     check_experiments(settings.chemistry)
 except QarenaError as error:
     print(f"error in the config: {error}", file=sys.stderr, flush=True)
@@ -32,11 +39,23 @@ except QarenaError as error:
 if settings.idle_agents and not settings.reference:
     logger.warning(f"Left out, since no task suits it: {', '.join(settings.idle_agents)}")
 
-HOME = Path(workflow.basedir)
 RESULTS = f"results/{settings.name}"
 RUN = f"{RESULTS}/runs/{{task}}/{{noise}}/{{agent}}/seed{{seed}}"
 CONDA = str(HOME / "envs" / "qarena.yaml")
 CONDA_LLM = str(HOME / "envs" / "qarena-llm.yaml")
+SCRIPTS = HOME / "workflow" / "scripts"
+
+# Jobs read and write files that no rule can declare, such as checkpoints and journals.
+if workflow.storage_settings.default_storage_provider:
+    raise WorkflowError(
+        "--default-storage-provider: qarena keeps checkpoints, journals and stamps beside its results, which "
+        "must lie on a file system that all jobs share; leave the option out, and copy results/ afterwards"
+    )
+if workflow.modifier.modify_path(f"{RESULTS}/") != f"{RESULTS}/":
+    raise WorkflowError("a module's `prefix` cannot move qarena's results; set the config's `name` instead")
+
+if "conda" in map(str, workflow.deployment_settings.deployment_method):
+    use_pins(Path(CONDA))
 
 # A conda environment holds the pins, and takes qarena itself from here.
 if (HOME / "src").is_dir():
@@ -62,7 +81,13 @@ wildcard_constraints:
 
 def script_hash(name, *others):
     """A param that is worked out only for the jobs at hand, so that a cluster's job starts quickly."""
-    return lambda wildcards: code_hash(HOME / "workflow" / "scripts" / name, *others)
+    return lambda wildcards: code_hash(SCRIPTS / name, *others)
+
+
+def report_step(name, *others):
+    """The params with which report_step.py calls that function of qarena.workflow.reporting."""
+    code = lambda wildcards: code_hash(f"qarena.workflow.reporting.{name}", *others)
+    return {"step": name, "root": RESULTS, "code": code, "pandas": version_of("pandas")}
 
 
 def placement(gpus=0, checkpoints=False, shares_gpu=True):
@@ -81,8 +106,16 @@ def placement_by_agent():
     def resource(name):
         return lambda wildcards: placement(settings.gpus(wildcards.agent), checkpoints=True)[name]
 
-    by_agent = ("gpu", "slurm_partition", "gpu_slots")
-    return placement(checkpoints=True) | {name: resource(name) for name in by_agent}
+    def gpu_slots(wildcards):
+        on_cpu = device_for(settings.device, *settings.variant(wildcards.agent)) == "cpu"
+        return 0 if on_cpu else settings.gpus(wildcards.agent)
+
+    by_agent = {
+        "gpu": resource("gpu"),
+        "slurm_partition": resource("slurm_partition"),
+        "gpu_slots": gpu_slots,
+    }
+    return placement(checkpoints=True) | by_agent
 
 
 def limit(limits, wildcards):
@@ -128,7 +161,8 @@ def study_files(*names):
 
 def summary_times(wildcards):
     """With `allow_missing` the summaries are no inputs, since Snakemake would train a stale one again."""
-    return {file: os.path.getmtime(file) for file in summaries(wildcards) if settings.allow_missing}
+    files = summaries(wildcards) if settings.allow_missing else ()
+    return {file: [os.path.getmtime(file), *changed_reads(file)] for file in files}
 
 
 def expected_runs(wildcards):

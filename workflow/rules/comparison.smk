@@ -28,7 +28,7 @@ rule pruned_circuits:
     conda:
         CONDA
     params:
+        **report_step("prune"),
         reference=settings.reference,
-        code=script_hash("prune.py"),
     script:
-        "../scripts/prune.py"
+        "../scripts/report_step.py"

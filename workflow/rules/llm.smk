@@ -58,7 +58,7 @@ rule llm_ask_endpoint:
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
         progress=[f"{LLM}/journal/{{model}}.jsonl"],
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_ask.py", SANDBOX_CODE),
+        code=asking_hash("llm_ask.py"),
     script:
         "../scripts/llm_ask.py"
 
@@ -85,7 +85,7 @@ rule llm_ask_local:
         journal=lambda wildcards: f"{LLM}/journal/{wildcards.model}.jsonl",
         progress=[f"{LLM}/journal/{{model}}.jsonl"],
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_ask.py", SANDBOX_CODE),
+        code=asking_hash("llm_ask.py"),
     script:
         "../scripts/llm_ask.py"
 
@@ -118,7 +118,7 @@ rule llm_finetune:
             allow_missing=True,
         ),
         allow_unconfined=settings.llm.allow_unconfined,
-        code=script_hash("llm_finetune.py", SANDBOX_CODE),
+        code=asking_hash("llm_finetune.py"),
     script:
         "../scripts/llm_finetune.py"
 
@@ -179,8 +179,8 @@ rule llm_tables:
     conda:
         CONDA
     params:
-        made_with=list(llm_graded().values()),
+        **report_step("score_models"),
+        graded=llm_graded(),
         pass_at=settings.llm.pass_at,
-        code=script_hash("llm_tables.py"),
     script:
-        "../scripts/llm_tables.py"
+        "../scripts/report_step.py"

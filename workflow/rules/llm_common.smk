@@ -3,6 +3,7 @@ from pathlib import Path
 
 from qarena.config.llm import TUNED_SUFFIX, ItemSettings
 from qarena.storage.hashes import settings_hash
+from qarena.storage.libraries import DECISIVE
 
 LLM = f"{RESULTS}/llm"
 LLM_ITEMS = settings.llm.model_dump(include=set(ItemSettings.model_fields))
@@ -12,6 +13,11 @@ def llm_names(*sources):
     """A wildcard's pattern for the models of these sources."""
     names = [re.escape(name) for name, model in settings.llm.models.items() if model.source in sources]
     return "|".join(names) or "(?!)"
+
+
+def asking_hash(script):
+    """Replies are paid for, so no library's new version asks for them again."""
+    return lambda wildcards: code_hash(SCRIPTS / script, SANDBOX_CODE, without=tuple(DECISIVE))
 
 
 def llm_job(name, held_out=None):

@@ -59,7 +59,7 @@ rule qcb_tables:
     conda:
         CONDA
     params:
+        **report_step("list_items"),
         settings=settings.qcb.model_dump(mode="json"),
-        code=script_hash("qcb_tables.py"),
     script:
-        "../scripts/qcb_tables.py"
+        "../scripts/report_step.py"

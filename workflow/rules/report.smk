@@ -25,10 +25,10 @@ rule provenance:
     conda:
         CONDA
     params:
+        **report_step("describe"),
         config=lambda wildcards: settings.resolved(),
-        code=script_hash("provenance.py"),
     script:
-        "../scripts/provenance.py"
+        "../scripts/report_step.py"
 
 
 rule page:
@@ -43,14 +43,15 @@ rule page:
     conda:
         CONDA
     params:
+        **report_step("write_page", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)),
         suites=FINISHED_SUITES,
         missing=[suite for suite in settings.suites if suite not in FINISHED_SUITES],
         demonstration=settings.demonstration,
         published=digest(standard_folder() / "runs.csv") if settings.demonstration else "",
-        code=script_hash("page.py", *(f"qarena.analysis.{suite}.section" for suite in FINISHED_SUITES)),
+        notices=[],
         template=digest(Path(qarena.__file__).parent / "analysis" / "templates"),
     script:
-        "../scripts/page.py"
+        "../scripts/report_step.py"
 
 
 onsuccess:

@@ -4,17 +4,12 @@ from qarena.config.hardware import BACKEND_NOISE
 from qarena.workflow.gpus import share_gpus
 from qarena.workflow.job_server import start_server
 from qarena.workflow.preflight import check_before_training, unmatched_notice
-from qarena.workflow.scheduling import (
-    RUN_RULES,
-    keep_replaced,
-    rerun_outdated,
-    retry_while_progressing,
-    wake_once,
-)
+from qarena.workflow.scheduling import supervise
+from qarena.workflow.steps import Step
 
 
 def backend_has_changed(job):
-    if job.rule.name != "train" or job.wildcards.noise != BACKEND_NOISE:
+    if job.wildcards.get("noise") != BACKEND_NOISE:
         return False
     from qarena.runs.stored import met_other_noise
 
@@ -26,16 +21,16 @@ def check_own_parts():
         try:
             check_before_training(settings)
         except QarenaError as error:
-            raise WorkflowError(f"error in the config: {error}") from None
+            raise QarenaError(f"error in the config: {error}") from None
 
 
 def limit_jobs_by_gpu():
     try:
-        if count := share_gpus():
+        if count := share_gpus(settings.cluster.jobs_per_gpu):
             workflow.register_resource("gpu_slots", count * settings.cluster.jobs_per_gpu)
     except QarenaError as error:
         if settings.device == "cuda":
-            raise WorkflowError(f"device: cuda, and {error}") from None
+            raise QarenaError(f"device: cuda, and {error}") from None
         logger.warning(f"The networks train on the CPU: {error}")
 
 
@@ -48,21 +43,12 @@ def prepare_training():
 
 
 def prepare(jobs):
-    check_own_parts()
-    wake_once(workflow.scheduler)
-    if not workflow.local_exec:
-        retry_while_progressing(workflow)
-    elif any(job.resources.get("gpu") for job in jobs):
+    if workflow.local_exec and any(job.resources.get("gpu_slots") for job in jobs):
         limit_jobs_by_gpu()
-    for notice in filter(None, [unmatched_notice(settings), keep_replaced(jobs, Path(RESULTS))]):
+    if notice := unmatched_notice(settings):
         logger.warning(notice)
-    if any(job.rule.name in RUN_RULES for job in jobs):
+    if any(Step.of(job).is_run for job in jobs):
         prepare_training()
 
 
-rerun_outdated(backend_has_changed)
-
-
-onstart:
-    if not workflow.touch:
-        prepare(list(workflow.dag.needrun_jobs()))
+supervise(Path(RESULTS), check=check_own_parts, prepare=prepare, has_other_reason=backend_has_changed)

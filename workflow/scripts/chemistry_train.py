@@ -5,7 +5,7 @@ from qarena.workflow.job_server import hand_over
 from qarena.workflow.jobs import logged
 
 hand_over()
-with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu):
+with logged(snakemake.log[0]), one_gpu(snakemake.resources.gpu_slots):
     from qarena.config.chemistry import ChemistryExperiment
     from qarena.runs.chemistry.job import run_experiment
 

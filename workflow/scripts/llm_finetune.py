@@ -12,7 +12,7 @@ from qarena.workflow.jobs import recorded
 params = snakemake.params
 with (
     recorded(snakemake),
-    one_gpu(snakemake.resources.gpu),
+    one_gpu(snakemake.resources.gpu_slots),
     Verifier(allow_unconfined=params.allow_unconfined) as verifier,
 ):
     model, questions = (

@@ -20,6 +20,7 @@ import torch
 
 from qarena.agents.a3c_worker import Assignment, work
 from qarena.errors import InputError, QarenaError
+from qarena.storage.recorder import RECORDER
 
 # A scheduler signals every process. The run saves, and then ends its workers.
 _LEFT_TO_RUN = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
@@ -114,6 +115,7 @@ def serve(descriptor: int, assignment: Assignment | None = None) -> NoReturn:
     run = Connection(descriptor)
     try:
         if assignment is None:
+            RECORDER.join()  # a user's reward may read files
             multiprocessing.current_process().authkey = run.recv()  # it unlocks the shared memory
             values, shared = run.recv()
             assignment = pickle.loads(values)._replace(shared=shared)

@@ -20,11 +20,11 @@ def report(
     ] = None,
 ) -> None:
     """Write the tables and the report from the runs that are there, of any release. Nothing is trained."""
-    from qarena.workflow import reporting
+    from qarena.workflow import folder_report
 
     import_from_here()
     logging.basicConfig(format="%(message)s")
-    reporting.report(folder, merged_config([*folder.glob("config.yaml"), *(configfile or ())]))
+    folder_report.report(folder, merged_config([*folder.glob("config.yaml"), *(configfile or ())]))
     print(f"The report is {folder / 'report.html'}")
 
 

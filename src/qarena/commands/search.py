@@ -12,6 +12,7 @@ from qarena.config.environment import EnvironmentSettings
 from qarena.config.run import RunSettings, full_agent_settings
 from qarena.config.torch_device import DEVICES
 from qarena.errors import InputError, unknown
+from qarena.storage.recorder import RECORDER
 from qarena.workflow.jobs import collect_garbage_at_exit, import_from_here
 
 app = typer.Typer()
@@ -126,6 +127,7 @@ def search(
 
     import_from_here()
     check_agent(agent or "anneal")
+    RECORDER.start(agent, reward, backend)
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
     keys = {*TaskSettings.model_fields, *EnvironmentSettings.model_fields, "noise"}

@@ -1,8 +1,5 @@
 """All that decides one run's records."""
 
-import functools
-import hashlib
-from pathlib import Path
 from typing import Any, Self
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -12,7 +9,7 @@ from qarena.config.base import Settings
 from qarena.config.environment import BUILT_IN_REWARDS, EnvironmentSettings
 from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
-from qarena.storage.hashes import code_hash, settings_hash
+from qarena.storage.hashes import code_hash, file_hash, settings_hash
 from qarena.storage.stamps import Stamp
 
 SEARCH_CODE = ("qarena.runs.search.load_task", "qarena.runs.search.run_search")
@@ -49,12 +46,16 @@ class RunSettings(Settings):
         return settings_hash([settings, *files_of(self.task_settings)])
 
     @property
-    def code_hash(self) -> str:
-        """Of the search, this agent, and the user's reward and backend."""
-        agent = ".".join(agent_path(self.implementation))
-        unused = unused_readers(self.task_settings) if self.is_built_in else ()  # a user's code may call any
+    def code(self) -> list[str]:
+        """Where its code starts: the search, the agent, the environment, and the user's parts."""
         episodes = self.task_settings.environment.episodes.replace(":", ".")
-        return code_hash(*SEARCH_CODE, agent, episodes, *self._own_parts, without=unused)
+        return [*SEARCH_CODE, ".".join(agent_path(self.implementation)), episodes, *self.own_parts]
+
+    @property
+    def code_hash(self) -> str:
+        """Of all that its code can reach, with the versions of the libraries."""
+        unused = unused_readers(self.task_settings) if self.is_built_in else ()  # a user's code may call any
+        return code_hash(*self.code, without=unused)
 
     @property
     def stamp(self) -> Stamp:
@@ -64,13 +65,14 @@ class RunSettings(Settings):
     @property
     def is_built_in(self) -> bool:
         """Whether the run has no agent, reward or backend of the user's."""
-        return self.implementation in AGENTS and not self._own_parts
+        return not self.own_parts
 
     @property
-    def _own_parts(self) -> list[str]:
-        reward = self.environment.reward
-        parts = (self.task_settings.backend, None if reward in BUILT_IN_REWARDS else reward)
-        return [name.replace(":", ".") for name in parts if name]
+    def own_parts(self) -> list[str]:
+        """The full names of the user's agent, reward and backend."""
+        parts = (self.implementation, self.environment.reward, self.task_settings.backend)
+        built_in = (*AGENTS, *BUILT_IN_REWARDS)
+        return [name.replace(":", ".") for name in parts if name and name not in built_in]
 
     @property
     def implementation(self) -> str:
@@ -105,13 +107,3 @@ def unused_readers(task: TaskSettings) -> tuple[str, ...]:
 def files_of(task: TaskSettings) -> list[str | None]:
     """A hash of the problem's file, and one of each other file that the task reads."""
     return [file_hash(task.file), *map(file_hash, task.other_files)]
-
-
-def file_hash(file: str | None) -> str | None:
-    return None if file is None else _digest(file, Path(file).stat().st_mtime_ns)
-
-
-@functools.cache
-def _digest(file: str, modified: int) -> str:
-    with Path(file).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]

@@ -1,10 +1,11 @@
 """Published studies, and the config of an experiment that joins one."""
 
 import copy
+import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qarena.errors import InputError, located, unknown
 from qarena.storage.yaml import read_yaml
@@ -43,13 +44,24 @@ def study_folder(reference: str) -> Path:
     return folder
 
 
-def published_hashes(reference: str) -> dict[tuple[str, str, str, int], str]:
-    """The hash of each published run's settings, by its task, noise, agent and seed."""
+class PublishedRun(NamedTuple):
+    config_hash: str
+    reads: dict[str, str]
+    """The user's modules, and what they read. Empty for a built-in run, and before version 0.2."""
+
+
+def published_runs_of(reference: str) -> dict[tuple[str, str, str, int], PublishedRun]:
+    """What each published run was made from, by its task, noise, agent and seed."""
     from qarena.storage.parquet import read_arrow
 
-    columns = ["task", "noise", "agent", "seed", "config_hash"]
-    rows = read_arrow(study_folder(reference) / "runs.parquet", columns=columns).to_pylist()
-    return {(row["task"], row["noise"], row["agent"], row["seed"]): row["config_hash"] for row in rows}
+    table = read_arrow(study_folder(reference) / "runs.parquet")
+    columns = {"task", "noise", "agent", "seed", *PublishedRun._fields}.intersection(table.column_names)
+    return {
+        (row["task"], row["noise"], row["agent"], row["seed"]): PublishedRun(
+            row["config_hash"], json.loads(row.get("reads") or "{}")
+        )
+        for row in table.select(list(columns)).to_pylist()
+    }
 
 
 def with_reference(config: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,15 +3,28 @@
 import logging
 import os
 import shutil
-from typing import Literal, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
 
+from qarena.config.agents import AGENTS, LearnerSettings
 from qarena.errors import InputError, unknown
 
 Device = Literal["auto", "cpu", "cuda"]
 DEVICES = get_args(Device)
 VISIBLE = "CUDA_VISIBLE_DEVICES"
+SMALL_WIDTH = 256
+"""Up to this width, a run on each core does more than the few runs that can share a GPU."""
 
 _logger = logging.getLogger(__name__)
+
+
+def device_for(name: str, agent: Any, settings: Mapping[str, Any]) -> str:
+    """The setting for this agent. Outside SLURM, `auto` keeps a small built-in network on the CPU."""
+    is_learner = agent in AGENTS and issubclass(AGENTS[agent].settings, LearnerSettings)
+    if name != "auto" or not is_learner or "SLURM_JOB_ID" in os.environ:
+        return name
+    network: Any = AGENTS[agent].settings.parse(settings, where=f"agent_settings.{agent}")
+    return "cpu" if network.width <= SMALL_WIDTH else name
 
 
 def resolve_device(name: str) -> str:

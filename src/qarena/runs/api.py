@@ -15,7 +15,7 @@ from qarena.baselines.pruning import shorter
 from qarena.baselines.watch import Watch
 from qarena.config.agents import check_agent
 from qarena.config.base import Settings
-from qarena.config.torch_device import Device
+from qarena.config.torch_device import Device, device_for
 from qarena.errors import InputError
 from qarena.runs.checkpointer import Checkpointer, Interrupted
 from qarena.runs.defaults import check_agent_applies, default_agent, is_grown, seconds_after, step_budget
@@ -65,6 +65,7 @@ def search(
     agent = agent or default_agent(task)
     check_agent_applies(task, agent)
     steps = step_budget(task, agent, given.steps, given.seconds)
+    device = device_for(device, agent, agent_settings or {})
     run = new_search(task, seed=given.seed, device=device, steps=steps, seconds=given.seconds)
     budget = run.ledger
     with contextlib.closing(make_agent(agent, run, agent_settings or {})) as searcher:

@@ -22,11 +22,12 @@ from qarena.storage.atomic import atomic_path, write_text
 from qarena.storage.checkpoint import UnusableCheckpoint, read_checkpoint
 from qarena.storage.hashes import settings_hash
 from qarena.storage.lock import claimed
-from qarena.storage.parquet import read_table
-from qarena.storage.stamps import Stamp, stamp_of
+from qarena.storage.parquet import read_metadata, read_table
+from qarena.storage.stamps import has_stamp, stamp_of
 from qarena.tasks.task import Evaluation, Task
 
 PRUNED_NAME, PRUNED_NATIVE_NAME = "pruned.qasm", "pruned-native.qasm"
+_SUMMARY = "summary.parquet"
 _FILES = (*RUN_FILES, PRUNED_NAME, PRUNED_NATIVE_NAME)
 
 _HELD = contextlib.ExitStack()
@@ -74,8 +75,8 @@ def prepare(folder: Path, run: RunSettings) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         _HELD.enter_context(claimed(folder))
-        if (earlier := _finished_stamp(folder)) not in (None, run.stamp):
-            _logger.warning("%s holds another run; a copy of it is in %s", folder, _copy_run(folder, earlier))
+        if (folder / _SUMMARY).exists() and not has_stamp(folder / _SUMMARY, run.stamp):
+            _logger.warning("%s holds another run; a copy of it is in %s", folder, _copy_run(folder))
     except OSError as error:
         raise InputError(f"--out {folder}: cannot be written as a folder ({error.strerror})") from None
 
@@ -85,8 +86,8 @@ def write_unfinished(folder: Path, task: Task, best: Evaluation) -> Path:
 
     An earlier run makes way, since its summary would not describe it.
     """
-    if (earlier := _finished_stamp(folder)) is not None:
-        _copy_run(folder, earlier)
+    if (folder / _SUMMARY).exists():
+        _copy_run(folder)
     for name in _FILES:
         (folder / name).unlink(missing_ok=True)
     write_circuit(task, best.circuit, folder / "best.qasm", folder / "instance.parquet")
@@ -111,13 +112,9 @@ def _named(run: RunSettings) -> Path:
     return Path("results/search", f"{run.task}-{run.agent}-{run.config_hash[:8]}")
 
 
-def _finished_stamp(folder: Path) -> Stamp | None:
-    summary = folder / "summary.parquet"
-    return stamp_of(summary) if summary.exists() else None
-
-
-def _copy_run(folder: Path, stamp: Stamp | None) -> Path:
-    copy = folder / f"replaced-{settings_hash(stamp)[:8]}"
+def _copy_run(folder: Path) -> Path:
+    made_from = [*stamp_of(folder / _SUMMARY), *read_metadata(folder / _SUMMARY).get("reads", {}).values()]
+    copy = folder / f"replaced-{settings_hash(made_from)[:8]}"
     copy.mkdir(exist_ok=True)
     for name in set(_FILES) & {file.name for file in folder.iterdir()}:
         shutil.copy2(folder / name, copy)

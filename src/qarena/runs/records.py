@@ -19,9 +19,10 @@ from qarena.envs.batch import episodes_of
 from qarena.errors import InputError
 from qarena.runs.held_out import Test
 from qarena.storage.atomic import atomic_path, write_text
-from qarena.storage.parquet import FORMAT_VERSION, read_metadata, write_table
+from qarena.storage.parquet import FORMAT_VERSION, amend_table, read_metadata, write_table
 from qarena.storage.policy import POLICY_NAME, write_policy
 from qarena.storage.provenance import provenance
+from qarena.storage.recorder import RECORDER
 from qarena.tasks.task import Evaluation, Task
 
 NATIVE_NAME, TESTS_NAME, FINAL_NAME = "native.qasm", "tests.parquet", "final.parquet"
@@ -123,6 +124,7 @@ def write_records(
     metadata = {
         "settings": run.model_dump(mode="json"),
         "provenance": provenance(),
+        "reads": RECORDER.reads(),
         "noise": task.noise_settings and task.noise_settings.model_dump(),
         "backend_qubits": task.settings.backend_qubits,
         "circuit": circuit.state() | {"gates": circuit.gates.tolist(), "angles": circuit.angles.tolist()},
@@ -163,6 +165,8 @@ def write_records(
                 "state": policy,
             }
             write_policy(files[POLICY_NAME], "search", contents)
+    summary_file = (folder / "summary.parquet").absolute()
+    RECORDER.amend_at_exit(metadata["reads"], lambda reads: amend_table(summary_file, {"reads": reads}))
 
 
 def write_circuit(task: Task, circuit: Circuit, qasm_file: Path, instance_file: Path) -> None:

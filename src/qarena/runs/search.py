@@ -15,6 +15,7 @@ from qarena.agents.budget import Budget, BudgetSpent
 from qarena.agents.search import Search
 from qarena.config.agents import AGENTS, agent_path
 from qarena.config.run import RunSettings
+from qarena.config.torch_device import device_for
 from qarena.envs.growth.family import is_held_out
 from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
@@ -24,6 +25,7 @@ from qarena.runs.migrations import released_hashes
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
 from qarena.runs.tensorboard import SearchBoard
+from qarena.storage.recorder import RECORDER
 from qarena.tasks.loading import assemble, load_problem
 from qarena.tasks.settings import TaskSpec
 from qarena.tasks.task import Task
@@ -96,6 +98,7 @@ def run_search(
 
     A kept checkpoint lets a larger budget go on. With `curves`, TensorBoard can follow the run.
     """
+    device = device_for(device, run.implementation, run.agent_settings)
     search = new_search(
         task, seed=run.seed, device=device, steps=run.steps, episodes=run.episodes, seconds=run.seconds
     )
@@ -162,6 +165,8 @@ def spend_budget(
             "agent": saved,
             "schedule": _schedule(agent),
             "budget": budget.limits,
+            "step": budget.steps,
+            "reads": RECORDER.reads(),
         }
 
     budget.watch = watch
@@ -219,6 +224,8 @@ def resume(agent: Agent, checkpointer: Checkpointer) -> None:
         checkpointer.start_afresh("has gone past this budget")
     elif saved.get("schedule", _schedule(agent)) != _schedule(agent):
         checkpointer.start_afresh("was made for another budget, from which this agent takes its schedule")
+    elif changed := RECORDER.resume(saved.get("reads", {})):
+        checkpointer.start_afresh(f"was made from what has changed since ({', '.join(changed)})")
     else:
         agent.search.restore(saved["search"])
         with budget.paused():

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,38 +35,38 @@ def _noise_of(task: Task) -> dict | None:
     return None if task.noise_settings is None else task.noise_settings.model_dump(mode="json")
 
 
-def write_baselines(runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str]) -> list[str]:
+def write_baselines(runs: pd.DataFrame, root: Path) -> list[str]:
     """Write the baselines of each task in the table `runs`, and return their files."""
-    files = []
-    for task, group in _unchanged(
-        runs.drop_duplicates(["task", "noise", "seed"]), root, hamiltonian_files
-    ).groupby("task", sort=False):
+    files, distinct = [], _unchanged(runs.drop_duplicates(["task", "noise", "seed"]), root)
+    for task, group in distinct.groupby("task", sort=False):
         settings = [read_settings(_summary(root, run)) for run in group.itertuples()]
         files.append(str(root / f"baselines/{task}.parquet"))
-        write_table(baseline_table(settings, hamiltonian_files.get(task)), files[-1])
+        write_table(baseline_table(settings, _hamiltonians(root).get(task)), files[-1])
     return files
 
 
-def write_pruned(
-    runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str], done: pd.DataFrame | None = None
-) -> None:
+def write_pruned(runs: pd.DataFrame, root: Path, done: pd.DataFrame | None = None) -> None:
     """Write root/pruned.parquet: the rows `done`, and the circuit of each row of the table `runs`."""
-    pruned = pruned_table(_unchanged(runs, root, hamiltonian_files), root, hamiltonian_files)
+    pruned = pruned_table(_unchanged(runs, root), root, _hamiltonians(root))
     pruned = pd.concat([done, pruned], ignore_index=True)
     write_table(pruned if len(pruned) else runs[:0].assign(gates_before=0, qasm=""), root / "pruned.parquet")
+
+
+def _hamiltonians(root: Path) -> dict[str, str]:
+    return {file.stem: str(file) for file in root.glob("hamiltonians/*.parquet")}
 
 
 def _summary(root: Path, run: Any) -> Path:
     return root / f"runs/{run.task}/{run.noise}/{run.agent}/seed{run.seed}/summary.parquet"
 
 
-def _unchanged(runs: pd.DataFrame, root: Path, hamiltonian_files: Mapping[str, str]) -> pd.DataFrame:
+def _unchanged(runs: pd.DataFrame, root: Path) -> pd.DataFrame:
     """The runs whose problem and noise can be built again as they were, so that circuits can be compared."""
     kept = []
     for run in runs.itertuples():
         summary = _summary(root, run)
         try:
-            _check_problem(summary, hamiltonian_files.get(run.task))
+            _check_problem(summary, _hamiltonians(root).get(run.task))
             kept.append(run.Index)
         except (InputError, OSError) as error:
             _logger.warning("no circuit is set beside that of %s: %s", summary.parent, error)

@@ -8,10 +8,15 @@ from pathlib import Path
 from qarena.errors import QarenaError
 
 
-def keep_aside(paths: Iterable[Path], root: Path) -> Path:
-    """Move files and folders of `root` to the same places in a new folder under root/replaced/."""
+def new_aside(root: Path) -> Path:
+    """A folder under root/replaced/ that is not there yet."""
     names = (f"{time.strftime('%Y-%m-%d')}-{number}" for number in itertools.count(1))
-    aside = next(folder for name in names if not (folder := root / "replaced" / name).exists())
+    return next(folder for name in names if not (folder := root / "replaced" / name).exists())
+
+
+def keep_aside(paths: Iterable[Path], root: Path, aside: Path | None = None) -> Path:
+    """Move files and folders of `root` to the same places in `aside`, by default a new one."""
+    aside = aside or new_aside(root)
     try:
         for path in paths:
             target = aside / path.relative_to(root)

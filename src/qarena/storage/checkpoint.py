@@ -17,6 +17,8 @@ from qarena.storage.atomic import atomic_path
 
 CHECKPOINT_VERSION = 3
 
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
+
 _logger = logging.getLogger(__name__)
 
 
@@ -69,8 +71,17 @@ def read_checkpoint(path: Path) -> Checkpoint:
                 raise UnusableCheckpoint("was written by a later qarena")
             state, releases = _unpack(header["state"], arrays), header.get("releases", ["0.1.0"])
             return Checkpoint(header["format_version"], header["config_hash"], state, releases)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+    except _DAMAGE:
         raise UnusableCheckpoint("is truncated or is not a qarena checkpoint") from None
+
+
+def saved_step(path: Path) -> int:
+    """The `step` in the file's state, or 0. No array is read."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            return dict(json.loads(arrays["header"].tobytes())["state"]["dict"])["step"]
+    except _DAMAGE:
+        return 0
 
 
 def usable_checkpoint(

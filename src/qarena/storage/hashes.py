@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from qarena.storage.libraries import DECISIVE, version_of
 from qarena.storage.syntax_tree import ALWAYS, SyntaxTree
 
 WITHOUT_EFFECT = (
@@ -37,7 +38,10 @@ WITHOUT_EFFECT = (
     "qarena.config.run",
     "qarena.storage.hashes",
     "qarena.storage.syntax_tree",
+    "qarena.storage.libraries",
     "qarena.storage.provenance",
+    "qarena.storage.reads",
+    "qarena.storage.recorder",
     "qarena.qcb.stamps",
     "qarena.storage.stamps",
     "qarena.storage.atomic",
@@ -47,6 +51,9 @@ WITHOUT_EFFECT = (
 )
 """The modules and definitions that no hash of code covers."""
 
+NOT_OWN = ("qarena", *DECISIVE)
+"""Without these, what is left of a run's code is the user's."""
+
 _PYTHONS = {*sys.stdlib_module_names, "__main__"}
 _syntax_tree = functools.cache(SyntaxTree)
 
@@ -54,6 +61,20 @@ _syntax_tree = functools.cache(SyntaxTree)
 def settings_hash(settings: Any) -> str:
     """A short hash of any JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_hash(file: str | None) -> str | None:
+    """A hash of all of a file, which is read once for each time that it is written."""
+    if file is None:
+        return None
+    status = Path(file).stat()
+    return _file_hash(file, status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+@functools.cache
+def _file_hash(file: str, *version: int) -> str:
+    with Path(file).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
 
 
 @functools.cache
@@ -66,7 +87,8 @@ def reached_code(*sources: str | Path, without: tuple[str, ...] = ()) -> dict[st
     """The normalised syntax tree of each definition that `sources` can reach, by its full name.
 
     A source is a file, a module's name or a definition's. Names are followed into qarena and the user's own
-    modules, but not into what `without` names. A user's module counts as a whole.
+    modules, but not into what `without` names. A user's module counts as a whole, and a library that
+    decides numbers by its version.
     """
     left_out = tuple(f"{name}." for name in (*WITHOUT_EFFECT, *without))
     pending, seen = list(sources), set()
@@ -79,6 +101,16 @@ def reached_code(*sources: str | Path, without: tuple[str, ...] = ()) -> dict[st
             texts |= found
             pending += used
     return texts
+
+
+def own_modules(source: str) -> set[str]:
+    """The user's modules to which import statements lead from `source`."""
+    return {name.rpartition(".")[0] for name in reached_code(source, without=NOT_OWN)}
+
+
+def is_installed(path: str | Path) -> bool:
+    """Whether the path lies among the installed libraries."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
 
 
 @functools.cache
@@ -97,6 +129,8 @@ def module_file(name: str) -> Path | None:
 @functools.cache
 def _contents(target: str | Path) -> tuple[dict[str, str], list[str]]:
     """The definitions that `target` names, and the full names that they use."""
+    if isinstance(target, str) and (library := DECISIVE.get(_top(target))):
+        return {name: f"{name} {version_of(name)}" for name in library}, []
     file, module, name = (target, "", "") if isinstance(target, Path) else _located(target)
     if file is None:
         return {}, []
@@ -111,9 +145,9 @@ def _contents(target: str | Path) -> tuple[dict[str, str], list[str]]:
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     used = [full for use in uses for full in _full_names(use, tree, module, package)]
     if is_ours:
-        return texts, [full for full in used if _top(full) == "qarena"]
+        return texts, [full for full in used if _top(full) in NOT_OWN]
     return texts, [
-        full for full in (*used, package) if _top(full) in ("qarena", _top(module)) or _is_users(_top(full))
+        full for full in (*used, package) if _top(full) in (*NOT_OWN, _top(module)) or _is_users(_top(full))
     ]
 
 
@@ -143,7 +177,7 @@ def _is_users(top: str) -> bool:
     """Whether a module or package is neither Python's nor an installed library."""
     spec = importlib.util.find_spec(top) if top.isidentifier() and top not in _PYTHONS else None
     places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
-    return any({"site-packages", "dist-packages"}.isdisjoint(Path(place).parts) for place in places)
+    return not all(map(is_installed, places))
 
 
 def _source_at(stem: Path) -> Path | None:

@@ -19,7 +19,22 @@ _METADATA_KEY = b"qarena"
 
 def write_table(frame: pd.DataFrame, path: str | Path, *, metadata: Mapping[str, Any] | None = None) -> None:
     """Write `frame` atomically. `metadata` is any JSON, and comes back from `read_metadata`."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
+    _write(pa.Table.from_pandas(frame, preserve_index=False), path, metadata)
+
+
+def amend_table(path: str | Path, changes: Mapping[str, Any]) -> None:
+    """Set keys of a file's metadata. A key that names a column fills that column."""
+    table, metadata = read_arrow(path), read_metadata(path)
+    for key, value in changes.items():
+        if (place := table.schema.get_field_index(key)) < 0:
+            metadata[key] = value
+        else:
+            field = table.field(place)
+            table = table.set_column(place, field, pa.array([value] * len(table), field.type))
+    _write(table, path, metadata)
+
+
+def _write(table: pa.Table, path: str | Path, metadata: Mapping[str, Any] | None) -> None:
     stamp = {_VERSION_KEY: str(FORMAT_VERSION), _METADATA_KEY: json.dumps(metadata or {})}
     with atomic_path(path) as temporary:
         pq.write_table(table.replace_schema_metadata(stamp), temporary, compression="zstd")

@@ -11,18 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import qarena
+from qarena.storage.libraries import DECISIVE
 
-_DECISIVE = (
-    "numba",
-    "numpy",
-    "scipy",
-    "torch",
-    "stable-baselines3",
-    "sb3-contrib",
-    "pyscf",
-    "qiskit",
-    "nlopt",
-)
+_DECISIVE = {name for names in DECISIVE.values() for name in names}
 
 
 def provenance(*, every_package: bool = False) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from qarena.errors import InputError
 from qarena.storage.hashes import settings_hash
+from qarena.storage.reads import changes
 
 _END_BYTES = 16 * 2**20
 
@@ -15,6 +16,7 @@ class Stamp(NamedTuple):
     config_hash: str
     """Of the settings, and of the user's files."""
     code_hash: str
+    """Of the code, and of the versions of the libraries that it computes with."""
 
 
 def stamp_of(file: str | Path) -> Stamp:
@@ -27,10 +29,20 @@ def stamp_of(file: str | Path) -> Stamp:
     return Stamp(*(stored.get(name, "") for name in Stamp._fields))
 
 
-def has_stamp(file: str | Path, stamp: Stamp) -> bool:
-    """Whether the file is there, whole, and made from what `stamp` says."""
+def changed_reads(file: str | Path) -> list[str]:
+    """What a user's code read for this result, and would now read otherwise."""
+    from qarena.storage.parquet import read_metadata
+
     try:
-        return stamp_of(file) == stamp
+        return changes(read_metadata(file).get("reads", {}))
+    except InputError:
+        return []
+
+
+def has_stamp(file: str | Path, stamp: Stamp) -> bool:
+    """Whether the file is there, whole, and made from what `stamp` says and a user's code would read."""
+    try:
+        return stamp_of(file) == stamp and not changed_reads(file)
     except InputError:
         return False
 

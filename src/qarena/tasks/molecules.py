@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from qarena.chemistry.active_space import active_space
 from qarena.chemistry.fcidump import read_fcidump
 from qarena.chemistry.hamiltonian import Hamiltonian
-from qarena.config.run import file_hash
 from qarena.config.tasks import TaskSettings
+from qarena.storage.hashes import file_hash
 from qarena.tasks.settings import molecule_of
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from qarena.config.experiment import ANY, ExperimentSettings, by_task
 from qarena.config.hardware import BACKEND_NOISE, NOISE_MODELS
 from qarena.config.memory import check_fit_anywhere
 from qarena.config.run import RunSettings, full_agent_settings
-from qarena.config.studies import published_hashes
+from qarena.config.studies import PublishedRun, published_runs_of
 from qarena.config.tasks import (
     BUILT_IN_TASKS,
     TASKS,
@@ -25,10 +25,16 @@ from qarena.config.tasks import (
 from qarena.config.variants import Variant, variants_of
 from qarena.errors import InputError, located, unknown
 from qarena.growth.scope import why_not_growable
+from qarena.storage.reads import own_changes
 from qarena.tasks.settings import TaskSpec, specify
 
 RunKey = tuple[str, str, str, int]
 """Task, noise, agent and seed."""
+
+
+def _stands_for(published: PublishedRun, run: RunSettings) -> bool:
+    knows_the_code = all(f"module {part}" in published.reads for part in run.own_parts)
+    return published.config_hash == run.config_hash and knows_the_code and not own_changes(published.reads)
 
 
 class Experiment(ExperimentSettings):
@@ -46,9 +52,11 @@ class Experiment(ExperimentSettings):
 
     @cached_property
     def published_runs(self) -> list[RunKey]:
-        """Those that the reference has made with the same settings."""
-        hashes = published_hashes(self.reference) if self.reference else {}
-        return [key for key in self.all_runs if key in hashes and hashes[key] == self.run(*key).config_hash]
+        """Those that the reference has made with the same settings, and the same code of the user's."""
+        published = published_runs_of(self.reference) if self.reference else {}
+        return [
+            key for key in self.all_runs if key in published and _stands_for(published[key], self.run(*key))
+        ]
 
     @cached_property
     def all_runs(self) -> list[RunKey]:

@@ -7,7 +7,7 @@ import contextlib
 
 from qarena.config.agents import AGENTS
 from qarena.config.environment import BUILT_IN_REWARDS
-from qarena.config.studies import published_hashes
+from qarena.config.studies import published_runs_of
 from qarena.errors import located
 from qarena.growth.scope import check_growable
 from qarena.workflow.experiment import Experiment
@@ -39,8 +39,11 @@ def check_before_training(settings: Experiment) -> None:
 
 def unmatched_notice(settings: Experiment) -> str | None:
     """Says which of the reference's runs do not serve, since they may take hours to make again."""
-    hashes = published_hashes(settings.reference) if settings.reference else {}
-    if not (unmatched := [key for key in settings.runs if key in hashes]):
+    published = published_runs_of(settings.reference) if settings.reference else {}
+    if not (unmatched := [key for key in settings.runs if key in published]):
         return None
     tasks, agents = (", ".join(dict.fromkeys(str(key[place]) for key in unmatched)) for place in (0, 2))
-    return f"{len(unmatched)} published runs have other settings, and are made here: {agents} on {tasks}"
+    return (
+        f"{len(unmatched)} published runs have other settings, or are not known to have the same code and "
+        f"data of yours, and are made here: {agents} on {tasks}"
+    )

@@ -1,142 +1,124 @@
-"""Tables and a report from the results that a folder holds, whichever release made them."""
+"""The steps from finished results to the report, for the workflow's rules and for `qarena report` alike.
 
-import logging
-from collections.abc import Callable
+Each takes an experiment's folder and the values that it names. It does its own importing, so that a job
+loads no other step's libraries.
+"""
+
+import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
-
-from qarena.analysis.chemistry.figures import write_figures
-from qarena.analysis.llm import tables as llm_tables
-from qarena.analysis.page import write_report
-from qarena.analysis.qcb import tables as qcb_tables
-from qarena.analysis.search import tables as search_tables
-from qarena.analysis.search.discovery import collect_found
-from qarena.analysis.search.figures import draw_all
-from qarena.config.chemistry import ChemistryExperiment, ChemistrySettings
-from qarena.config.llm import LlmSettings
-from qarena.config.ranking import RankingSettings
-from qarena.errors import InputError
-from qarena.runs.chemistry.experiment import run_hash
-from qarena.runs.chemistry.scoring import score_runs
-from qarena.runs.stored import write_baselines, write_pruned
-from qarena.storage.parquet import read_metadata, read_table
-from qarena.storage.stamps import check_same_code
-from qarena.workflow.experiment import Experiment
-
-Config = dict[str, Any]
-
-_logger = logging.getLogger(__name__)
+Values = dict[str, Any]
 
 
-def report(root: Path, config: Config) -> None:
-    """Write root/tables, root/figures and root/report.html.
+def collect(root: Path, values: Values) -> None:
+    """`expected` has each run's folder and stamp. A stamp may leave the code open."""
+    from qarena.analysis.search.tables import write_runs
 
-    `config` says only how results are scored and shown. A suite that cannot be used is named on the page.
-    """
-    present = [name for name, suite in _SUITES.items() if any(root.glob(suite.files))]
-    if not present:
-        raise InputError(
-            f"{root}: holds no finished run; give an experiment's folder, such as results/default"
-        )
-    ranking = RankingSettings.parse(config.get("ranking", {}), where="ranking")
-    faults = {}
-    for name in present:
-        try:
-            _SUITES[name].write(root, config | {"ranking": ranking})
-        except InputError as error:
-            faults[name] = f"The suite {name} is left out: {error}"
-    if len(faults) == len(present):
-        raise InputError("\n".join(faults.values()))
-    for fault in faults.values():
-        _logger.warning("%s", fault)
-    write_report(
+    stamps = values["expected"]
+    write_runs(
         root,
-        suites=[name for name in present if name not in faults],
-        missing=[name for name in config.get("suites", ()) if name not in present],
-        demonstration=bool(config.get("demonstration")),
-        notices=list(faults.values()),
+        {folder: stamp.config_hash for folder, stamp in stamps.items()},
+        code={folder: stamp.code_hash for folder, stamp in stamps.items() if stamp.code_hash},
+        **{key: values[key] for key in ("allow_missing", "reference", "published")},
     )
 
 
-def _search(root: Path, config: Config) -> None:
-    reference = config.get("reference")
-    if reference:
-        _collect_with_reference(root, Experiment.parse(config))
-    else:
-        order = [*config.get("tasks", ()), *config.get("agents", ())]
-        search_tables.write_collected(root, *collect_found(root, order))
-    for run, reason in search_tables.table(root, "missing").to_numpy():
-        _logger.warning("%s is left out: it %s", run, reason)
-    search_tables.write_rankings(root, config["ranking"])
-    hamiltonians = {file.stem: str(file) for file in root.glob("hamiltonians/*.parquet")}
-    baselines = write_baselines(search_tables.table(root, "runs").query("not published"), root, hamiltonians)
-    best, published = search_tables.runs_to_prune(root, reference)
-    write_pruned(best, root, hamiltonians, published)
-    search_tables.write_circuits(root, baselines, str(root / "pruned.parquet"))
-    search_tables.write_answers(root, config["ranking"].resamples)
+def rank(root: Path, values: Values) -> None:
+    """The tables that compare the agents."""
+    from qarena.analysis.search.tables import write_rankings
+    from qarena.config.ranking import RankingSettings
+
+    write_rankings(root, RankingSettings.parse(values["ranking"]))
+
+
+def prune(root: Path, values: Values) -> None:
+    """Each agent's best circuit, without the gates that it does not need."""
+    from qarena.analysis.search.tables import runs_to_prune
+    from qarena.runs.stored import write_pruned
+
+    best, published = runs_to_prune(root, values["reference"])
+    write_pruned(best, root, published)
+
+
+def compare(root: Path, values: Values) -> None:
+    """The tables that set the circuits beside those in the files `baselines`."""
+    from qarena.analysis.search.tables import write_circuits
+
+    write_circuits(root, values["baselines"], str(root / "pruned.parquet"))
+
+
+def answer_paper(root: Path, values: Values) -> None:
+    """The tables that set the experiment beside BenchRL-QAS."""
+    from qarena.analysis.search.tables import write_answers
+
+    write_answers(root, values["ranking"]["resamples"])
+
+
+def draw_search(root: Path, values: Values) -> None:
+    """The figures of circuit search."""
+    from qarena.analysis.search.figures import draw_all
+
     draw_all(root)
 
 
-def _collect_with_reference(root: Path, settings: Experiment) -> None:
-    """Only runs with the config's settings can stand beside the published ones."""
-    folders = {key: root.joinpath("runs", *key[:3], f"seed{key[3]}") for key in settings.runs}
-    expected = {str(folder): settings.run(*key).config_hash for key, folder in folders.items()}
-    search_tables.write_runs(
-        root, expected, allow_missing=True, reference=settings.reference, published=settings.published_runs
-    )
+AFTER_COLLECTING = (rank, prune, compare, answer_paper, draw_search)
 
 
-def _chemistry(root: Path, config: Config) -> None:
-    settings = ChemistrySettings.parse(config.get("chemistry", {}), where="chemistry")
-    experiments = {}
-    for name in dict.fromkeys(
-        [*settings.experiments, *sorted(path.name for path in root.glob("chemistry/*/"))]
-    ):
-        summaries = root.glob(f"chemistry/{name}/seed*/summary.parquet")
-        if runs := {int(file.parent.name.removeprefix("seed")): file for file in summaries}:
-            seed = min(runs)
-            experiments[name] = _experiment(runs[seed], seed, settings.definitions.get(name)), sorted(runs)
-    score_runs(experiments, root)
+def score_chemistry(root: Path, values: Values) -> None:
+    """`experiments` has the settings and the seeds of each."""
+    from qarena.config.chemistry import ChemistryExperiment
+    from qarena.runs.chemistry.scoring import score_runs
+
+    given = values["experiments"].items()
+    score_runs({name: (ChemistryExperiment.parse(one), seeds) for name, (one, seeds) in given}, root)
+
+
+def draw_chemistry(root: Path, values: Values) -> None:
+    """A figure for each chemistry experiment."""
+    from qarena.analysis.chemistry.figures import write_figures
+
     write_figures(root)
 
 
-def _experiment(summary: Path, seed: int, defined: ChemistryExperiment | None) -> ChemistryExperiment:
-    """The config's, with its tolerance, if it made the run. The first release's runs hold no settings."""
-    metadata = read_metadata(summary)
-    if defined is not None and run_hash(defined, seed) == metadata["config_hash"]:
-        return defined
-    if "settings" not in metadata:
-        raise InputError(f"{summary}: was made with settings that are not known; give them with --configfile")
-    return ChemistryExperiment.parse(metadata["settings"])
+def list_items(root: Path, values: Values) -> None:
+    """The tables of the items whose shards were made with `settings`."""
+    from qarena.analysis.qcb.tables import write_tables
+
+    shards = [root / f"qcb/shards/shard-{shard:03d}.parquet" for shard in range(values["settings"]["shards"])]
+    write_tables(shards, values["settings"], root)
 
 
-def _qcb(root: Path, config: Config) -> None:
-    settings = read_metadata(min(root.glob(_SUITES["qcb"].files)))["settings"]
-    shards = [root / f"qcb/shards/shard-{shard:03d}.parquet" for shard in range(settings["shards"])]
-    qcb_tables.write_tables(shards, settings, root)
+def score_models(root: Path, values: Values) -> None:
+    """`graded` has each file of scores, and the hash of its settings."""
+    import pandas as pd
 
+    from qarena.analysis.llm.inputs import check_made_with
+    from qarena.analysis.llm.tables import write_tables
+    from qarena.storage.parquet import read_table
+    from qarena.storage.stamps import check_same_code
 
-def _llm(root: Path, config: Config) -> None:
-    graded = [*root.glob("llm/controls.parquet"), *sorted(root.glob("llm/graded/*.parquet"))]
-    if not graded:
-        raise InputError("no reply has been graded")
+    graded = values["graded"]
+    check_made_with(graded, graded.values())
     check_same_code(graded)
-    scoring = {key: value for key, value in config.get("llm", {}).items() if key == "pass_at"}
-    answers = pd.concat(map(read_table, graded), ignore_index=True)
-    llm_tables.write_tables(answers, LlmSettings.parse(scoring, where="llm").pass_at, root)
+    write_tables(pd.concat(map(read_table, graded), ignore_index=True), values["pass_at"], root)
 
 
-class _Suite(NamedTuple):
-    files: str
-    """What shows that it has results."""
-    write: Callable[[Path, Config], None]
+def describe(root: Path, values: Values) -> None:
+    """The resolved `config`, and what made the results."""
+    import yaml
+
+    from qarena.storage.atomic import write_text
+    from qarena.storage.provenance import provenance
+    from qarena.workflow.touch import touched_facts
+
+    facts = provenance(every_package=True) | touched_facts(root)
+    write_text(root / "config.yaml", yaml.safe_dump(values["config"], sort_keys=False))
+    write_text(root / "provenance.json", json.dumps(facts, indent=2) + "\n")
 
 
-_SUITES = {
-    "search": _Suite("runs/*/*/*/seed*/summary.parquet", _search),
-    "chemistry": _Suite("chemistry/*/seed*/summary.parquet", _chemistry),
-    "qcb": _Suite("qcb/shards/shard-*.parquet", _qcb),
-    "llm": _Suite("llm/**/*.parquet", _llm),
-}
+def write_page(root: Path, values: Values) -> None:
+    """report.html."""
+    from qarena.analysis.page import write_report
+
+    write_report(root, **{key: values[key] for key in ("suites", "missing", "demonstration", "notices")})

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from qarena.storage.atomic import write_text
-from qarena.storage.stamps import digest, has_stamp
+from qarena.storage.stamps import changed_reads, digest, has_stamp
 
 RECORD_VERSION = 1
 
@@ -25,12 +25,40 @@ class Step(NamedTuple):
         """From Snakemake's job, or from the object that it gives a script."""
         return cls(dict(job.params.items()), list(map(Path, job.input)), list(map(Path, job.output)))
 
+    @property
+    def is_stamped(self) -> bool:
+        """A rule of the user's is not, and Snakemake alone judges it."""
+        return "stamp" in self.params or "code" in self.params
+
+    @property
+    def is_run(self) -> bool:
+        """Whether it trains, and so fills a folder of its own."""
+        return "stamp" in self.params and "progress" in self.params
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it trains, or asks or scores a model."""
+        return "progress" in self.params or self.outputs[0].parent == self._root / "llm/graded"
+
+    @property
+    def can_be_kept(self) -> bool:
+        """Whether its first output holds the hash of its settings, which `--touch` checks."""
+        return "stamp" in self.params or "job" in self.params
+
+    def changed_reads(self) -> list[str]:
+        """What a user's code read for the results, and would now read otherwise."""
+        return changed_reads(self.outputs[0]) if self.is_run else []
+
+    def has_same_files(self) -> bool:
+        """Whether the inputs and outputs are those of the record, whatever the params were."""
+        stored = json.loads(self._file.read_bytes()) if self._file.exists() else {}
+        present = json.loads(self._record(self.sources()))
+        return all(stored.get(key) == present[key] for key in ("inputs", "outputs"))
+
     def is_current(self) -> bool:
         """Whether the outputs are there, and were made from what the job would use now."""
         if "stamp" in self.params:
             return all(map(Path.exists, self.outputs)) and has_stamp(self.outputs[0], self.params["stamp"])
-        if "code" not in self.params:  # a rule of the user's, which Snakemake alone judges
-            return True
         return self._file.exists() and self._file.read_bytes() == self._record(self.sources()).encode()
 
     def sources(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Many runs' files to two tables, one run at a time so that memory stays small."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from qarena.circuits.objectives import DEFAULT_OBJECTIVE
 from qarena.config.hardware import BACKEND_NOISE
 from qarena.errors import InputError
 from qarena.storage.parquet import read_arrow, read_metadata
+from qarena.storage.reads import changes
 
 _DRAWN_KINDS = ("random-density-matrix", "clusters", "teacher", "maxcut")
 
@@ -39,6 +41,8 @@ def collect(
             if summary["code_hash"] != (code[name] if code else usual):
                 raise InputError("was made by other code")
             metadata = read_metadata(folder / "summary.parquet")
+            if code and allow_missing and (changed := changes(metadata.get("reads", {}))):
+                raise InputError(f"read what has changed since: {', '.join(changed)}")
             if summary["noise"] == BACKEND_NOISE:
                 noise = metadata["noise"]
                 if backend_noise.setdefault(summary["task"], noise) != noise:
@@ -49,11 +53,8 @@ def collect(
             missing.append(("/".join(folder.parts[-4:]), str(error)))
             continue
         curves.append(np.column_stack([np.full(len(curve), len(runs)), curve]))
-        commit = metadata.get("provenance", {}).get("commit") or ""
         derived = {"late_gates": late_gates, "merit": float(merit_of(summary, summary))} | policy
-        runs.append(
-            summary | derived | _problem(metadata["settings"]) | {"commit": commit, "published": False}
-        )
+        runs.append(summary | derived | _problem(metadata["settings"]) | _origin(metadata))
     if not runs or (missing and not allow_missing):
         listed = "".join(f"\n  {run}: {reason}" for run, reason in missing[:20])
         raise InputError(
@@ -77,7 +78,7 @@ def collect(
 def upgraded(runs: pd.DataFrame) -> pd.DataFrame:
     """Runs with the columns that the first release did not write."""
     defaults = {"objective": DEFAULT_OBJECTIVE, "base": runs["agent"], "agent_settings": "{}"}
-    defaults |= {"published": False, "commit": ""}
+    defaults |= {"published": False, "commit": "", "touched": "", "reads": "{}"}
     filled = {name: runs[name].fillna(value) if name in runs else value for name, value in defaults.items()}
     return runs.assign(**filled, **{name: runs.get(name, np.nan) for name in ("best_step", "cpu_seconds")})
 
@@ -91,6 +92,16 @@ def circuits_of(runs: pd.DataFrame, root: Path) -> pd.DataFrame:
         if (tests := folder / "tests.parquet").exists():
             rows += [run | test for test in read_arrow(tests, columns=["problem", "qasm"]).to_pylist()]
     return pd.DataFrame(rows)
+
+
+def _origin(metadata: dict) -> dict:
+    """What made a run, and the day on which `snakemake --touch` last kept it."""
+    return {
+        "commit": metadata.get("provenance", {}).get("commit") or "",
+        "published": False,
+        "touched": metadata["touched"][-1]["date"] if "touched" in metadata else "",
+        "reads": json.dumps(metadata.get("reads", {})),
+    }
 
 
 def _problem(settings: dict) -> dict:

@@ -13,7 +13,7 @@ from qarena.config.agents import AGENTS
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
 from qarena.storage.parquet import read_metadata
-from qarena.storage.stamps import Stamp, stamp_of
+from qarena.storage.stamps import Stamp, changed_reads, stamp_of
 
 _OF_AGENT = {"agent", "base", "agent_settings"}
 
@@ -38,7 +38,7 @@ def collect_found(root: Path, order: Sequence[str] = ()) -> tuple[pd.DataFrame, 
             left_out[folder] = str(error)
     for depth, key, reason in (
         (2, _conditions, "had another problem, budget or environment than the task's other runs"),
-        (1, _method, "was made with other settings or other code than the agent's other runs"),
+        (1, _method, "was made with other settings, other code or other data than the agent's other runs"),
     ):
         left_out |= dict.fromkeys(_odd_ones(found, depth, key), reason)
         found = [run for run in found if run.folder not in left_out]
@@ -74,7 +74,8 @@ def _conditions(run: _Run) -> Hashable:
 
 
 def _method(run: _Run) -> Hashable:
-    return run.settings.model_dump_json(include=_OF_AGENT), run.stamp.code_hash
+    has_old_data = bool(changed_reads(run.folder / "summary.parquet"))
+    return run.settings.model_dump_json(include=_OF_AGENT), run.stamp.code_hash, has_old_data
 
 
 def _odd_ones(runs: list[_Run], depth: int, key: Callable[[_Run], Hashable]) -> list[Path]:

@@ -161,6 +161,6 @@ def _train(
         _logger.info("step %d of %d: loss %.4f", step + 1, len(batches), total)
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:
             state = {"weights": weights, "optimizer": optimizer.state_dict(), "losses": losses}
-            save_checkpoint(checkpoint, state, config_hash=config_hash)
+            save_checkpoint(checkpoint, state | {"step": len(losses)}, config_hash=config_hash)
             saved = time.monotonic()
     return losses

@@ -1,5 +1,6 @@
 """A Hugging Face model in this process: its replies, and the probability that it gives to a text."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,9 @@ class LocalModel:
         replies.require_extra("transformers", "peft")
         self._settings = settings
         self.device = resolve_device(device)
+        # A model that was tuned or asked before lies in cycles of references, and still holds its memory.
+        gc.collect()
+        torch.cuda.empty_cache()
         with short_of_memory("choose a smaller model"):
             self.tokenizer, self.network = _load(settings, self.device)
         self._is_chat = self.tokenizer.chat_template is not None

@@ -1,5 +1,6 @@
 """What is asked of a model, what comes back, and the journal that keeps it."""
 
+import contextlib
 import importlib.util
 import json
 import logging
@@ -155,6 +156,17 @@ class Journal:
             raise QarenaError(
                 f"{self.path}: cannot be written ({error.strerror}); earlier replies are kept"
             ) from None
+
+
+def count_answers(journal: Path) -> int:
+    """The requests that need not be made again. Failures are in the journal too."""
+    keys = set()
+    for line in journal.read_bytes().splitlines():
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            record = json.loads(line)
+            if "log_prob" in record or record["status"] in (ANSWERED, TRUNCATED):
+                keys.add(record["key"])
+    return len(keys)
 
 
 def valid_text(text: str) -> str:

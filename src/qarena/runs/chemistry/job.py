@@ -95,8 +95,9 @@ class _Job:
         self._scoring_cache = EnergyCache(_SCORING_RESOLUTION)
         make_env(experiment).reset(seed=seed)  # loads the solver, so that no agent's time includes that
 
-    def state(self) -> dict[str, Any]:
-        return {"rows": self.rows, "policies": self.policies}
+    def state(self, under_way: int = 0) -> dict[str, Any]:
+        step = under_way + sum(row["steps"] + 1 for row in self.rows["summary"])
+        return {"rows": self.rows, "policies": self.policies, "step": step}
 
     def train(self, reward: str, saved: dict[str, Any] | None, poll: Callable[[Any], None]) -> None:
         learner = ChemistryLearner(self.experiment, reward, self.seed, self.device)
@@ -107,7 +108,8 @@ class _Job:
             _logger.info("resumed %s at step %d", reward, learner.steps)
 
         def state() -> dict[str, Any]:
-            return self.state() | {"training": {"learner": learner.state(), "seconds": _clocks(since=start)}}
+            training = {"learner": learner.state(), "seconds": _clocks(since=start)}
+            return self.state(learner.steps) | {"training": training}
 
         curves = self._curves and Curves(self._curves / reward, learner.steps)
 

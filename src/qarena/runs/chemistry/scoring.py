@@ -33,13 +33,8 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-def write_tables(experiments: Mapping[str, ChemistryExperiment], seeds: Sequence[int], root: Path) -> None:
-    """Score the runs in `root`/chemistry/EXPERIMENT/seedK, and write the four tables in `root`/tables."""
-    score_runs({name: (experiment, seeds) for name, experiment in experiments.items()}, root)
-
-
 def score_runs(experiments: Mapping[str, tuple[ChemistryExperiment, Sequence[int]]], root: Path) -> None:
-    """Like `write_tables`, with each experiment's own seeds."""
+    """Score each experiment's seeds in `root`/chemistry, and write the four tables in `root`/tables."""
     rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _COLUMNS}
     for name, (experiment, seeds) in experiments.items():
         for table, row in _score_experiment(experiment, seeds, root / "chemistry" / name):
