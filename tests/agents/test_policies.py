@@ -111,3 +111,18 @@ def test_a_chemistry_policy_plays_its_scored_episodes_again_and_takes_another_ge
     assert stretched.path[0].coordinate > 1.6
     with pytest.raises(InputError, match="unknown reward 'barrier'"):
         qarena.load_policy(tmp_path, reward="barrier")
+
+
+def test_a_dissociation_policy_starts_from_another_bond(tmp_path):
+    settings = {"environment": "Dissociation", "options": {"steps": 3}, "controls": [], "rollouts": 1}
+    settings |= {
+        "steps": 16,
+        "parallel_envs": 2,
+        "hyperparameters": {"ppo": {"n_steps": 8, "batch_size": 16}},
+    }
+    run_experiment(ChemistryExperiment.parse(settings), 0, tmp_path)
+    policy = qarena.load_policy(tmp_path)
+    starts = [result.path[0].coordinate for result in policy.sample("H 0 0 0; H 0 0.72 0.96", episodes=2)]
+    assert starts == pytest.approx([1.2, 1.2])
+    with pytest.raises(InputError, match="give two atoms, not H4"):
+        policy.sample("H 0 0 0; H 0 0 1; H 0 0 2; H 0 0 3")

@@ -29,9 +29,9 @@ class Agent(ABC):
         """Take at least one step, or run a whole training loop. Checkpoints are written between calls."""
 
     def schedule(self) -> Any:
-        """What the agent takes from the size of its budget, as JSON.
+        """What the agent derives from the size of its budget, such as a rate of exploration, as JSON.
 
-        While that stays, a run can be extended.
+        A larger budget continues a kept checkpoint only if this stays the same.
         """
         return self.search.ledger.limits
 
@@ -53,9 +53,9 @@ class Agent(ABC):
         """Take up a kept policy."""
 
     def action_chances(self, observations: np.ndarray) -> np.ndarray:
-        """The kept policy, [observations, actions].
+        """The policy's action probabilities, a row for each observation.
 
-        Each row of `observations` is the cells, then the mask.
+        A row of `observations` is what `make_env(observation="cells")` shows, and then the action mask.
         """
         raise InputError(
             f"{type(self).__name__} keeps a policy, and needs the method action_chances to play it"

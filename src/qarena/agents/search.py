@@ -27,7 +27,7 @@ class Search:
         self.ledger = budget
         """The budget, and what was found with it."""
         self.seed = seed
-        """The run's."""
+        """The run's seed, for the agent's own generators."""
         self.rng = np.random.default_rng([seed, 1])  # apart from the stream that drew the task
         """The run's random generator. Checkpoints hold its state."""
         self.curriculum = Curriculum(task)

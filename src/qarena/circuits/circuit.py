@@ -31,10 +31,7 @@ class _GateFields(NamedTuple):
 
 
 class Gate(_GateFields):
-    """`Gate(RY, 2)` rotates qubit 2; `Gate(CX, 2, 0)` has control 2 and target 0.
-
-    Further qubits may follow.
-    """
+    """A gate's kind and then its qubits, the control first. `task.gates` lists those that a task allows."""
 
     __slots__ = ()
 
@@ -74,7 +71,9 @@ class Circuit:
 
     qubits: int
     gates: np.ndarray
+    """A row for each gate, as `Gate` has it."""
     angles: np.ndarray
+    """One for each gate."""
     library: GateLibrary = BUILT_IN
 
     def __len__(self) -> int:
@@ -82,6 +81,7 @@ class Circuit:
 
     @functools.cached_property
     def size(self) -> Size:
+        """The gates, two-qubit gates and depth of the export."""
         return Size(*size_of(self.gates, self.qubits, self.library.exports))
 
     @property

@@ -11,9 +11,11 @@ class Size(NamedTuple):
     """Of a circuit's export to standard gates."""
 
     gates: int
+    """All gates."""
     cx: int
     """Two-qubit gates, CZ too."""
     depth: int
+    """Layers."""
 
 
 class Objective(NamedTuple):

@@ -83,6 +83,7 @@ class CircuitSearchEnv(gym.Env[np.ndarray, Any]):
         return self.observe(), self._info()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Take an action. The info has `cost`, `error`, `gates`, `cx`, `depth` and `success`."""
         episodes = self.episodes
         actions = episodes.checked(action[0] if self._continuous else action)
         angles = episodes.proposed(actions, action[1]) if self._continuous else None

@@ -20,13 +20,19 @@ class Transition(NamedTuple):
     """What a user's reward function is given."""
 
     error_before: float
+    """The error before the step."""
     error: float
+    """The error after it."""
     size_before: Size
+    """The circuit's size before the step."""
     size: Size
+    """Its size after it."""
     legal: bool
+    """Whether the mask allowed the action."""
     solved: bool
     """The error is within the curriculum's threshold."""
     ended: bool
+    """Whether the episode is over."""
     reward: float
     """The built-in one."""
 

@@ -92,7 +92,7 @@ class CircuitSearchVectorEnv(VectorEnv):
         return observations, np.array(rewards), ended, ~everyone, self._info(everyone) | final
 
     def action_masks(self) -> np.ndarray:
-        """[environments, actions]"""
+        """Which actions are legal, a row for each environment."""
         return self.episodes.masks.copy()
 
     def to_qiskit(self) -> list[QuantumCircuit]:

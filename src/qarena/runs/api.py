@@ -51,8 +51,9 @@ def search(
 ) -> SearchResult:
     """Search for a short circuit. `task` and the other `options` are those of `gym.make`.
 
-    With no `agent`, `grow` or `anneal` searches, whichever serves the problem. The search ends when `steps`
-    or `seconds` are spent, and Ctrl-C returns the best circuit so far.
+    With no `agent`, `grow` or `anneal` searches, whichever serves the problem. `agent_settings` are as in a
+    config, and a network trains on `device`. The search ends when `steps` or `seconds` are spent, and with
+    `prune` its circuit then loses the gates that it does not need. Ctrl-C returns the best circuit so far.
 
     >>> result = search("H 0 0 0; H 0 0 0.74", objective="cx", steps=5000)
     >>> result.success, result.cx, result.ansatz.num_parameters == len(result.angles)

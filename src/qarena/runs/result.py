@@ -24,7 +24,7 @@ class SearchResult:
         self.error = evaluation.error
         """The cost less its exact minimum."""
         self.cost = evaluation.error + task.problem.minimum
-        """For a molecule, the total energy in hartree."""
+        """The minimised value: for a molecule, the total energy in hartree."""
         self.success = evaluation.error <= task.threshold
         """Whether the error is within the threshold."""
         self.gates = evaluation.circuit.size.gates

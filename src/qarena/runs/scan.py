@@ -37,11 +37,12 @@ DEFAULT_STEPS = 5000
 
 
 class CurveResult:
-    """`points` has a `SearchResult` for each geometry. They share their gates."""
+    """What `search_curve` found. `points` has a `SearchResult` for each geometry. They share their gates."""
 
     def __init__(self, points: list[SearchResult], positions: np.ndarray, label: str) -> None:
         self.points, self.positions, self.label = points, positions, label
         self.success = all(point.success for point in points)
+        """Whether every geometry is within the threshold."""
         self.gates, self.cx, self.depth = points[0].gates, points[0].cx, points[0].depth
 
     def __repr__(self) -> str:
@@ -55,7 +56,7 @@ class CurveResult:
 
     @property
     def angles(self) -> np.ndarray:
-        """[geometries, parameters]"""
+        """The values of the ansatz's parameters, a row for each geometry."""
         return np.array([point.angles for point in self.points])
 
     def table(self) -> pd.DataFrame:

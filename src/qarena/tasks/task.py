@@ -69,7 +69,7 @@ class Task:
         self.problem, self.settings, self.noise_settings, self.seed = problem, settings, noise, seed
         self.environment = environment or EnvironmentSettings()
         self.qubits = qubits = problem.qubits
-        """Their number."""
+        """The number of qubits."""
         self.threshold = settings.threshold or problem.threshold
         """The error that counts as success."""
         self.objective_name = settings.objective or DEFAULT_OBJECTIVE

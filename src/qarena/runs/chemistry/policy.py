@@ -1,8 +1,10 @@
 """The kept policy of a chemistry run."""
 
+import math
 from typing import Any, NamedTuple
 
 from qarena.chemistry.cache import EnergyCache
+from qarena.chemistry.molecule import Molecule
 from qarena.config.chemistry import ChemistryExperiment
 from qarena.envs.chemistry.trajectory import Visit
 from qarena.errors import InputError, unknown
@@ -50,7 +52,7 @@ class ChemistryPolicy:
         """
         if not (isinstance(episodes, int) and episodes >= 1):
             raise InputError(f"episodes must be a whole number from 1, not {episodes!r}")
-        changes = options if task is None else {"geometry": task} | options
+        changes = options if task is None else self._start_from(task) | options
         experiment = self.experiment.model_copy(update={"options": self.experiment.options | changes})
         env = make_env(experiment, cache=EnergyCache(_RESOLUTION))
         learner = ChemistryLearner(self.experiment, self.reward, seed % 2**32, "cpu")
@@ -67,3 +69,12 @@ class ChemistryPolicy:
             last = env.path[-1]
             results.append(ChemistryResult(last.molecule.geometry, last.energy, last.converged, env.path))
         return results
+
+    def _start_from(self, geometry: str) -> dict[str, Any]:
+        if self.experiment.environment != "Dissociation":
+            return {"geometry": geometry}
+        state = {key: value for key, value in self.experiment.options.items() if key in ("charge", "spin")}
+        molecule = Molecule.parse(geometry, **state)  # type: ignore[arg-type]
+        if len(molecule.symbols) != 2:
+            raise InputError(f"the policy was trained on a bond, so give two atoms, not {molecule.formula}")
+        return {"atoms": molecule.symbols, "start": [math.dist(*molecule.coordinates)] * 2}
