@@ -1,11 +1,12 @@
 """Local models and fine-tuning, on a tiny network whose tokens are bytes."""
 
-import gc
 import json
-import weakref
+import re
+import sys
 
 import pytest
 import torch
+from pipeline import ROOT, call
 from typer.testing import CliRunner
 
 from qarena.analysis.llm.scores import scores
@@ -13,12 +14,12 @@ from qarena.commands.llm import app
 from qarena.config.llm import FinetuneSettings, ModelSettings, QuestionSettings
 from qarena.errors import InputError
 from qarena.qcb.llm import finetune as tuning
-from qarena.qcb.llm import local
 from qarena.qcb.llm.ask import ask
 from qarena.qcb.llm.grade import grade
 from qarena.qcb.llm.local import LocalModel
 from qarena.qcb.llm.prompts import as_messages, choose_items
 from qarena.qcb.llm.replies import Request
+from qarena.storage.checkpoint import saved_step
 from qarena.storage.parquet import read_table
 
 transformers = pytest.importorskip("transformers", reason="needs the extra llm")
@@ -128,6 +129,7 @@ def test_interrupted_training_ends_with_the_same_adapter_and_is_not_repeated(tmp
     monkeypatch.setattr(tuning, "save_checkpoint", save_and_stop)
     with pytest.raises(KeyboardInterrupt):
         train("resumed")
+    assert saved_step(tmp_path / "resumed/checkpoint.npz") == 2
     assert train("resumed") == whole == train("resumed")
     assert len(saved) == 4
     losses = json.loads((tmp_path / "resumed" / "training.json").read_text())["losses"]
@@ -167,21 +169,32 @@ def test_prompts_of_any_length_share_a_batch_in_a_tight_context(tmp_path, monkey
     assert {reply.prompt_tokens + reply.completion_tokens for reply in together.values()} == {40}
 
 
-def test_a_tuned_model_is_freed_before_its_copy_is_loaded(tmp_path, monkeypatch, verifier):
+TUNE_AND_LOAD = """
+import gc, sys, weakref
+from pathlib import Path
+from qarena.config.llm import ModelSettings, QuestionSettings
+from qarena.qcb.llm import finetune, local
+
+gc.disable()  # a job collects rarely
+settings, load, weights = ModelSettings.model_validate_json(sys.argv[1]), local._load, []
+
+def counting(*arguments):
+    print("held:", sum(weight() is not None for weight in weights))
+    tokenizer, network = load(*arguments)
+    weights.extend(map(weakref.ref, network.parameters()))
+    return tokenizer, network
+
+local._load = counting
+tested = QuestionSettings(tasks=["oracle/grover"], items=1)
+finetune.finetune(settings, "grover", tested, Path("tuned"), "cpu")
+local.LocalModel(settings.with_adapter(Path("tuned")), "cpu")
+"""
+
+
+@pytest.mark.slow
+def test_a_tuned_model_is_freed_before_its_copy_is_loaded(tmp_path):
+    """In a new process, where the libraries' first imports leave it in a cycle of references."""
     recipe = FinetuneSettings(tasks=["oracle/deutsch_jozsa"], max_n=2, steps=1, batch_size=1)
-    settings, load, weights, held = tiny_model(tmp_path / "base", finetune=recipe), local._load, [], []
-
-    def counting(*arguments):
-        held.append(sum(weight() is not None for weight in weights))
-        tokenizer, network = load(*arguments)
-        weights.extend(map(weakref.ref, network.parameters()))
-        return tokenizer, network
-
-    monkeypatch.setattr(local, "_load", counting)
-    gc.disable()  # a job collects rarely
-    try:
-        tuning.finetune(settings, "grover", GROVER, tmp_path / "adapter", "cpu")
-        ask(settings.with_adapter(tmp_path / "adapter"), GROVER, tmp_path / "journal.jsonl", verifier, "cpu")
-    finally:
-        gc.enable()
-    assert held == [0, 0]
+    settings = tiny_model(tmp_path / "base", finetune=recipe).model_dump_json(exclude_unset=True)
+    output = call(tmp_path, sys.executable, "-c", TUNE_AND_LOAD, settings, PYTHONPATH=str(ROOT / "src"))
+    assert re.findall(r"held: (\d+)", output) == ["0", "0"]

@@ -90,9 +90,18 @@ def test_an_upgrade_trains_again_and_keeps_the_released_runs_aside(root, tmp_pat
 
 
 def test_touch_keeps_the_released_runs_after_an_upgrade(root, tmp_path):
-    options = "--configfile", STORED / "config.yaml"
+    options = "--configfile", STORED / "config.yaml", "--config", "steps=200"
     workflow(tmp_path, "--touch", *options)
     assert {"train", "chemistry_train", "qcb_shard"}.isdisjoint(rules_in(workflow(tmp_path, "-n", *options)))
     assert report(root).exit_code == 0
     assert read_table(root / "tables/runs.parquet")["touched"].all()
     assert "searches: 4" in (root / "report.html").read_text()
+
+
+def test_touch_knows_the_released_way_to_say_plain_orbitals(root, tmp_path):
+    options = "--configfile", STORED / "config.yaml", "--config", "steps=200"
+    adapted, plain = (f"task_settings={{h2: {{symmetry: {value}}}}}" for value in (True, False))
+    refusal = "2 are not kept, since they have other settings (task_settings.symmetry)"
+    assert refusal in workflow(tmp_path, "--touch", *options, adapted)
+    workflow(tmp_path, "--touch", *options, plain)
+    assert rules_in(workflow(tmp_path, "-n", *options, plain))["train"] == 0

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import qarena
 from qarena.cli import app
 from qarena.config.registry import SEARCH_ENVIRONMENTS, SearchEnvironment
-from qarena.config.studies import published_hashes
+from qarena.config.studies import published_runs_of
 from qarena.envs.gate_episodes import GateEpisodes
 from qarena.runs.records import read_settings
 from qarena.runs.search import load_task
@@ -67,11 +67,13 @@ def test_a_backends_qubits_are_chosen_and_a_users_orbitals_adapted():
 
 
 def test_the_studys_settings_are_the_defaults_and_the_papers_config_keeps_the_papers(config_of):
-    study, published = Experiment.parse(config_of("standard")), published_hashes("standard")
+    study, published = Experiment.parse(config_of("standard")), published_runs_of("standard")
     assert list(yaml.safe_load((ROOT / "config/standard.yaml").read_text())["environment_by_task"]) == [
         "lih6"
     ]
-    assert {key: study.run(*key).config_hash for key in study.runs} == published
+    assert {key: study.run(*key).config_hash for key in study.runs} == {
+        key: run.config_hash for key, run in published.items()
+    }
     paper = Experiment.parse(config_of("paper"))
     kept = {"reward": "auto", "episode_steps": None, "optimise_with_noise": None}
     for task, noise in paper.conditions:

@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from pipeline import ROOT
 from searching import search, settings_of
 
 import qarena
 from qarena.config.run import unused_readers
 from qarena.runs.records import read_settings
+from qarena.storage import libraries
 from qarena.storage.hashes import WITHOUT_EFFECT, code_hash, reached_code
 from qarena.tasks import molecules
 
@@ -114,3 +116,12 @@ def test_a_runs_hash_covers_every_function_that_it_calls(tmp_path, task, agent, 
     covered = reached_code(*run.code, without=unused_readers(run.task_settings))
     assert "qarena.tasks.task.Task" in names
     assert {name for name in names - covered.keys() if not name.startswith(WITHOUT_EFFECT)} == set()
+
+
+@pytest.mark.parametrize("environment", ["qarena.yaml", "qarena-llm.yaml"])
+def test_the_conda_environments_pin_every_decisive_library(monkeypatch, environment):
+    monkeypatch.setattr(libraries, "_pins", {})
+    libraries.use_pins(ROOT / "envs" / environment)
+    pins = (ROOT / "envs/requirements.txt").read_text().lower().replace("_", "-").split()
+    for name in {name for names in libraries.DECISIVE.values() for name in names}:
+        assert f"{name}=={libraries.version_of(name)}" in pins

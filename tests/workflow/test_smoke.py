@@ -259,7 +259,7 @@ def test_touch_keeps_costly_results_but_for_those_of_other_settings_and_the_prov
     assert costly.items() <= planned(copy, *SMOKE).items()
 
     other = "--config", "agent_settings={ppo: {clip: 0.1}}"
-    assert "3 are not kept, since they have other settings" in call(
+    assert "3 are not kept, since they have other settings (agent_settings.clip)" in call(
         copy, "snakemake", "--touch", *SMOKE, *other
     )
     assert [planned(copy, *SMOKE, *options)["train"] for options in (other, ())] == [3, 3]

@@ -6,11 +6,13 @@ Only their settings must be today's. Tables and figures are never kept so, and t
 import json
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from qarena.config.run import RunSettings
 from qarena.errors import InputError
+from qarena.runs.migrations import released_hashes
 from qarena.storage.atomic import write_text
 from qarena.storage.hashes import settings_hash
 from qarena.storage.parquet import amend_table, read_metadata
@@ -35,16 +37,17 @@ def keep_results(steps: Iterable[Step], root: Path) -> list[str]:
         step for step in steps if step.can_be_kept and step.outputs[0].exists() and not step.is_current()
     ]
     note = {"date": time.strftime("%Y-%m-%d"), "provenance": provenance()}
-    refused = [step for step in outdated if not _keep(step, note)]
-    if len(refused) < len(outdated) and (file := root / "provenance.json").exists():
+    refused = {step.outputs[0]: reason for step in outdated if (reason := _why_not(step))}
+    kept = [step for step in outdated if step.outputs[0] not in refused]
+    for step in kept:
+        _keep(step, note)
+    if kept and (file := root / "provenance.json").exists():
         write_text(file, json.dumps(json.loads(file.read_bytes()) | touched_facts(root), indent=2) + "\n")
-    notices = [f"{len(outdated) - len(refused)} results are kept. The next run makes their tables again"]
-    if refused:
-        first = refused[0].outputs[0]
-        notices.append(
-            f"{len(refused)} are not kept, since they have other settings or are not whole: {first}, ..."
-        )
-    return notices
+    examples = {reason: file for file, reason in refused.items()}
+    return [f"{len(kept)} results are kept. The next run makes their tables again"] + [
+        f"{count} are not kept, since they {reason}; one is {examples[reason]}"
+        for reason, count in Counter(refused.values()).items()
+    ]
 
 
 def touched_facts(root: Path) -> dict[str, str]:
@@ -67,27 +70,46 @@ def _notes(file: Path) -> list[dict[str, Any]]:
         return []
 
 
-def _keep(step: Step, note: dict[str, Any]) -> bool:
-    stamp = step.params.get("stamp")
-    config_hash = stamp.config_hash if stamp else settings_hash(step.params["job"])
+def _why_not(step: Step) -> str | None:
     try:
-        stamps = {file: stamp_of(file) for file in step.outputs if file.suffix == ".parquet"}
+        stored, *_ = (stamp_of(file).config_hash for file in step.outputs if file.suffix == ".parquet")
     except InputError:
-        return False
-    is_whole = all(map(Path.exists, step.outputs))
-    if (
-        not is_whole
-        or stamps[step.outputs[0]].config_hash != config_hash
-        or not (stamp or step.has_same_files())
-    ):
-        return False
-    for file, earlier in reversed(stamps.items()):  # the first vouches for the others
-        if earlier.config_hash == config_hash:
+        return "are not whole"
+    if not all(map(Path.exists, step.outputs)):
+        return "are not whole"
+    if "job" in step.params:
+        is_same = stored == settings_hash(step.params["job"]) and step.has_same_files()
+        return None if is_same else "have other settings or files"
+    if (run := _search_of(step)) is None:
+        return None if stored == step.params["stamp"].config_hash else "have other settings"
+    if stored in {*released_hashes(run)} - {*released_hashes(run.without_budget())}:
+        return None
+    keys = _differing(read_metadata(step.outputs[0])["settings"], run.model_dump(mode="json"))
+    return f"have other settings ({', '.join(keys) or 'a file of the task'})"
+
+
+def _search_of(step: Step) -> RunSettings | None:
+    is_search = step.is_run and "settings" in step.params
+    return RunSettings.model_validate_json(step.params["settings"]) if is_search else None
+
+
+def _differing(then: Any, now: Any, key: str = "") -> Iterator[str]:
+    if isinstance(then, dict) and isinstance(now, dict):
+        for name in then | now:
+            yield from _differing(then.get(name), now.get(name), f"{key}.{name}".lstrip("."))
+    elif then != now:
+        yield key
+
+
+def _keep(step: Step, note: dict[str, Any]) -> None:
+    present = step.params["stamp"]._asdict() if "stamp" in step.params else {}
+    if run := _search_of(step):  # an earlier release may have written the same settings otherwise
+        present["settings"] = run.model_dump(mode="json")
+    for file in reversed(step.outputs):  # the first vouches for the others
+        if file.suffix == ".parquet" and (earlier := stamp_of(file)).config_hash:
             stored = read_metadata(file)
-            was = {"code_hash": earlier.code_hash, "reads": stored.get("reads", {})}
-            changes: dict[str, Any] = {"touched": [*stored.get("touched", ()), note | {"was": was}]}
-            changes |= {"reads": refreshed(stored["reads"])} if "reads" in stored else {}
-            amend_table(file, changes | ({"code_hash": stamp.code_hash} if stamp else {}))
-    if not stamp:
+            was: dict[str, Any] = earlier._asdict() | {"reads": stored.get("reads", {})}
+            notes = [*stored.get("touched", ()), note | {"was": was}]
+            amend_table(file, present | {"touched": notes, "reads": refreshed(was["reads"])})
+    if not present:
         step.write_record(step.sources())
-    return True
