@@ -21,7 +21,7 @@ _logger = logging.getLogger(__name__)
 def device_for(name: str, agent: Any, settings: Mapping[str, Any]) -> str:
     """The setting for this agent. Outside SLURM, `auto` keeps a small built-in network on the CPU."""
     is_learner = agent in AGENTS and issubclass(AGENTS[agent].settings, LearnerSettings)
-    if name != "auto" or not is_learner or "SLURM_JOB_ID" in os.environ:
+    if name != "auto" or not is_learner or "SLURM_JOB_ID" in os.environ or not has_driver():
         return name
     network: Any = AGENTS[agent].settings.parse(settings, where=f"agent_settings.{agent}")
     return "cpu" if network.width <= SMALL_WIDTH else name
