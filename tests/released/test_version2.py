@@ -120,3 +120,13 @@ def test_a_run_that_the_release_had_finished_is_made_again(tmp_path, caplog):
     search(tmp_path, "ghz3", "random", steps=150, environment={"reward": "auto"})
     assert "is of a finished run" in caplog.text
     assert (tmp_path / "checkpoint.npz.unusable1").exists()
+
+
+def test_a_finished_runs_checkpoint_from_before_its_end_does_not_resume(tmp_path, caplog):
+    options = {"steps": 400, "environment": {"reward": "auto"}}
+    search(tmp_path, "ghz3", "random", **options)
+    with_checkpoint(tmp_path, "ghz3-random-*")
+    with caplog.at_level("INFO", "qarena"):
+        search(tmp_path, "ghz3", "random", **options)
+    assert "resumed" not in caplog.text
+    assert (tmp_path / "checkpoint.npz.unusable1").exists()

@@ -90,10 +90,9 @@ def test_a_stated_key_replaces_only_its_own_default():
 def test_a_resolved_config_gives_the_same_runs(config_of):
     own = {"mine": {"geometry": LIH, "active_orbitals": [1, 2, 5]}}
     noise = {"default": ["none", "paper"]}
-    experiment = Experiment.parse(
-        config_of(tasks=["ghz3", "beh2-bohr", "mine"], task_settings=own, noise=noise)
-    )
-    again = Experiment.parse(experiment.resolved())
+    config = config_of(tasks=["ghz3", "h2", "beh2-bohr", "mine"], task_settings=own)
+    experiment = Experiment.parse(config | {"noise": noise, "steps": 400})
+    again = Experiment.parse(config_of(**experiment.resolved()))
     assert [again.run(*key) for key in again.runs] == [experiment.run(*key) for key in experiment.runs]
 
 

@@ -15,7 +15,7 @@ from qarena.baselines.pruning import shorter
 from qarena.baselines.watch import Watch
 from qarena.config.run import RunSettings
 from qarena.errors import InputError
-from qarena.runs.migrations import released_hashes, with_released_defaults
+from qarena.runs.migrations import resumable_hashes, with_released_defaults
 from qarena.runs.records import RUN_FILES, native_qasm, read_settings, write_circuit
 from qarena.runs.search import CHECKPOINT_NAME
 from qarena.storage.atomic import atomic_path, write_text
@@ -42,8 +42,9 @@ def as_it_began(run: RunSettings, given: Collection[str], out: Path | None) -> R
     for earlier in with_released_defaults(run, given):
         budget.step_budget = earlier.steps
         with contextlib.suppress(OSError, UnusableCheckpoint):
-            found = read_checkpoint((out or _named(earlier)) / CHECKPOINT_NAME)
-            is_its = found.releases[0] == "0.1.0" and found.fits(released_hashes(earlier))
+            folder = out or _named(earlier)
+            found = read_checkpoint(folder / CHECKPOINT_NAME)
+            is_its = found.releases[0] == "0.1.0" and found.fits(resumable_hashes(earlier, folder))
             if is_its and budget.progress_of(found.state["search"]["ledger"]) < 1:
                 if earlier != run:
                     _logger.warning("qarena 0.1 began this run, so it goes on with that release's defaults")

@@ -1,9 +1,13 @@
 """The settings under which qarena 0.1 stored a search, so that its unfinished runs go on."""
 
+import contextlib
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from qarena.config.environment import LEAST_MARGIN, CurriculumSettings, EnvironmentSettings
 from qarena.config.run import RunSettings, full_agent_settings
+from qarena.errors import InputError
+from qarena.storage.stamps import stamp_of
 
 _FIRST_STEPS = 200_000  # of `anneal` in version 1, on the tasks that `grow` has taken over
 
@@ -19,6 +23,17 @@ def released_hashes(run: RunSettings) -> list[str]:
     }
     forms = run, run.model_copy(update={"task_settings": task.model_copy(update=unstated)})
     return [one.config_hash for form in forms for one in (form, form.without_budget())]
+
+
+def resumable_hashes(run: RunSettings, folder: Path) -> list[str]:
+    """`released_hashes`, or none if the folder holds this run finished.
+
+    Its kept checkpoint may be from just before the end, and would pass the old code's numbers off as new.
+    """
+    hashes, summary = released_hashes(run), folder / "summary.parquet"
+    with contextlib.suppress(InputError):  # there is none
+        return [] if stamp_of(summary).config_hash in hashes else hashes
+    return hashes
 
 
 def with_released_defaults(run: RunSettings, given: Collection[str]) -> Iterator[RunSettings]:

@@ -21,7 +21,7 @@ from qarena.errors import InputError, located
 from qarena.runs.checkpointer import Checkpointer
 from qarena.runs.final_policy import play_final_policy
 from qarena.runs.held_out import run_tests, unseen_tasks
-from qarena.runs.migrations import released_hashes
+from qarena.runs.migrations import resumable_hashes
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
 from qarena.runs.tensorboard import SearchBoard
@@ -105,7 +105,7 @@ def run_search(
     checkpointer = Checkpointer(
         folder / CHECKPOINT_NAME,
         config_hash=run.without_budget().config_hash + run.code_hash,
-        settings_hashes=released_hashes(run),
+        settings_hashes=resumable_hashes(run, folder),
         interval=checkpoint_seconds,
     )
     with (

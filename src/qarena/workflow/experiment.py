@@ -160,6 +160,9 @@ class Experiment(ExperimentSettings):
                 by_condition[f"{task}/{noise}"] = changes
         return self.model_dump(mode="json") | {
             "environment_by_task": by_condition,
+            # By task, or the default file's would be merged in.
+            "noise": self.noise | {task: by_task(self.noise, task) or ["none"] for task in self.tasks},
+            "steps": self.steps | {"/".join(key): by_task(self.steps, *key) for key in self.conditions},
             "agent_settings": self.agent_settings
             | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
             "task_settings": self.task_settings
