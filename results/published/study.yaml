@@ -73,7 +73,7 @@ environment:
     kind: auto
     thresholds: {}
     period: 50
-    margin: 0.0005
+    margin: null
     successes: 25
 environment_by_task:
   ghz3:

@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from qiskit.providers.fake_provider import GenericBackendV2
 from searching import AGENTS, qarena, records, search, settings_of
 
 from qarena.errors import QarenaError
@@ -20,6 +21,7 @@ from qarena.runs.checkpointer import Interrupted
 from qarena.runs.folder import prepare
 from qarena.storage.atomic import write_text
 from qarena.storage.parquet import read_metadata, read_table, write_table
+from qarena.tasks.loading import make_task
 
 OPTIONS = {"steps": 2400, "noise": "paper", "environment": {"curriculum": {"period": 7}}}
 STOPS_AFTER_A_CHECKPOINT = """
@@ -178,3 +180,15 @@ def test_a_large_checkpoint_is_written_less_often(tmp_path, monkeypatch, floats,
     for now in range(0, 3601, 60):  # noqa: B007
         saver.poll(lambda: saved.append(1) or {"weights": np.zeros(floats)})
     assert len(saved) == saves
+
+
+def test_a_checkpoint_of_another_calibration_does_not_resume(tmp_path, caplog):
+    run = settings_of("h2", "random", steps=60, noise="backend")
+    for seed in (0, 1):
+        task = make_task(
+            "h2", backend=GenericBackendV2(4, seed=seed), backend_qubits=[0, 1, 2, 3], noise="backend"
+        )
+        runs.run_search(run, task, tmp_path, keep_checkpoint=True)
+    assert "another calibration" in caplog.text
+    runs.run_search(run, task, tmp_path / "fresh")
+    assert records(tmp_path) == records(tmp_path / "fresh")

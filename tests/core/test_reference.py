@@ -108,3 +108,37 @@ def test_a_published_run_of_a_users_code_stands_only_while_that_is_known_to_be_t
     assert not stands()  # as qarena 0.1 published it
     data.write_text("22")
     assert not stands(reads=json.dumps(reads))
+
+
+def test_a_joiners_keys_replace_a_tasks_defaults(join):
+    for given in (
+        {"environment": {"reward": "fidelity"}},
+        {"environment_by_task": {"ghz3": {"reward": "fidelity"}}},
+    ):
+        experiment = join(tasks=["ghz3"], **given)
+        assert (experiment.environment_of("ghz3", "none").reward, experiment.published_runs) == (
+            "fidelity",
+            [],
+        )
+
+
+def test_a_joiners_noise_gets_the_margin_that_follows_it(config_of):
+    given = {"reference": "standard", "tasks": ["h2"], "noise": {"h2": ["hardware"]}}
+    experiment = Experiment.parse(with_reference(config_of(**given), given))
+    assert experiment.environment_of("h2", "hardware").curriculum.margin is None
+
+
+def test_a_study_of_the_last_release_on_a_users_molecule_stands_in(config_of, tmp_path):
+    own = {"tasks": ["mine"], "task_settings": {"mine": {"geometry": "H 0 0 0; H 0 0 0.9"}}}
+    study = Experiment.parse(config_of(**STUDY | own))
+    stored = study.resolved()
+    del stored["task_settings"]["mine"]["symmetry"]
+    plain = {"task_settings": study.task("mine").model_copy(update={"symmetry": None})}
+    rows = [(*key, study.run(*key).model_copy(update=plain).config_hash) for key in study.runs]
+    write_table(
+        pd.DataFrame(rows, columns=["task", "noise", "agent", "seed", "config_hash"]),
+        tmp_path / "runs.parquet",
+    )
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({key: stored[key] for key in STUDY_KEYS}))
+    given = {"reference": str(tmp_path)}
+    assert Experiment.parse(with_reference(config_of(**given), given)).published_runs == study.runs

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 import qarena
 from qarena.cli import app
 from qarena.runs.checkpointer import Checkpointer, Interrupted
+from qarena.runs.migrations import resumable_hashes
 from qarena.runs.records import read_settings
 from qarena.runs.search import load_task, make_agent, new_search, resume, run_search
 from qarena.storage.checkpoint import read_checkpoint
@@ -130,3 +131,9 @@ def test_a_finished_runs_checkpoint_from_before_its_end_does_not_resume(tmp_path
         search(tmp_path, "ghz3", "random", **options)
     assert "resumed" not in caplog.text
     assert (tmp_path / "checkpoint.npz.unusable1").exists()
+
+
+def test_a_users_finished_run_is_not_extended_across_releases(tmp_path):
+    for agent, is_extended in (("random", True), ("qarena.agents.uniform:RandomAgent", False)):
+        search(tmp_path, "ghz3", agent, steps=20)
+        assert bool(resumable_hashes(settings_of("ghz3", agent, steps=40), tmp_path)) == is_extended

@@ -16,6 +16,7 @@ from qarena.config.studies import published_runs_of
 from qarena.envs.gate_episodes import GateEpisodes
 from qarena.runs.records import read_settings
 from qarena.runs.search import load_task
+from qarena.storage.hashes import reached_code
 from qarena.tasks.loading import make_task
 from qarena.workflow.experiment import Experiment
 
@@ -153,3 +154,9 @@ def test_an_environment_goes_back_to_a_snapshot(name, task):
     for _ in range(2):
         assert env.restore(snapshot).tolist() == observation
         assert play(3) == onward
+
+
+def test_another_environments_code_is_no_part_of_a_runs(config_of):
+    reached = reached_code(*Experiment.parse(config_of()).run("h2", "none", "ppo", 0).code)
+    assert "qarena.envs.gate_episodes.GateEpisodes" in reached
+    assert [name for name in reached if "growth.episodes" in name or "_ENVIRONMENTS" in name] == []

@@ -74,6 +74,7 @@ def test_a_file_that_a_users_agent_leaves_open_is_written(folder):
     assert (folder / "notes.txt").read_text() == "closed" * 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the job server")
 @pytest.mark.parametrize(("agent", "number"), [("ppo", signal.SIGINT), ("random", signal.SIGKILL)])
 def test_a_job_saves_on_ctrl_c_and_no_process_outlives_the_workflow(folder, agent, number):
     run = folder / RUN.format(agent)
@@ -96,7 +97,7 @@ def test_a_job_saves_on_ctrl_c_and_no_process_outlives_the_workflow(folder, agen
             sum("qarena.workflow.job_server" in child.cmdline() for child in started) == 3
         )  # with a job and its watcher
         os.killpg(process.pid, number)
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 600
     while any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in started):
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -31,6 +31,7 @@ class Slow(RandomAgent):
     def advance(self):
         if self.search.ledger.steps == 0:
             os.system("scancel --signal=USR1 $SLURM_JOB_ID")  # the warning, at a known moment
+            os.system("scontrol update JobId=$SLURM_JOB_ID TimeLimit=1")  # however long the start took
         time.sleep(self.pause)
         super().advance()
 
@@ -76,8 +77,8 @@ def test_a_learner_gets_a_gpu_and_short_steps_stay_local(tmp_path):
 
 def test_on_cpus_alone_a_job_that_hits_the_time_limit_resumes_under_it_and_needs_no_retry(tmp_path):
     (clone(tmp_path) / "slow.py").write_text(SLOW_AGENT)
-    (tmp_path / "site.yaml").write_text("{device: cpu, cluster: {minutes: 1}, agents: ['slow:Slow']}")
-    # With so short a limit SLURM's own warning could come while the job still starts.
+    (tmp_path / "site.yaml").write_text("{device: cpu, cluster: {minutes: 15}, agents: ['slow:Slow']}")
+    # The agent sends the only warning.
     (tmp_path / "site").mkdir()
     (tmp_path / "site/config.yaml").write_text("""set-resources: {train: {slurm_extra: "'--nice=1'"}}""")
     jobs = on_cluster(
@@ -86,6 +87,6 @@ def test_on_cpus_alone_a_job_that_hits_the_time_limit_resumes_under_it_and_needs
     (first_log,) = tmp_path.glob(".snakemake/slurm_logs/**/1.log")
     assert "ended by SIGTERM; the same command will resume" in first_log.read_text()
     history = [(job["JobState"], job["TimeLimit"], job["MinMemoryNode"]) for job in jobs]
-    assert history == [("TIMEOUT", "00:01:00", "3000M"), ("COMPLETED", "00:01:00", "3000M")]
+    assert history == [("TIMEOUT", "00:01:00", "3000M"), ("COMPLETED", "00:15:00", "3000M")]
     assert {(job["Partition"], job.get("TresPerJob")) for job in jobs} == {("cpu", None)}
     assert read_table(tmp_path / summary_of("slow:Slow", "vqc3"))["steps"].tolist() == [400]

@@ -87,7 +87,7 @@ def script_hash(name, *others):
 def report_step(name, *others):
     """The params with which report_step.py calls that function of qarena.workflow.reporting."""
     code = lambda wildcards: code_hash(f"qarena.workflow.reporting.{name}", *others)
-    return {"step": name, "root": RESULTS, "code": code, "pandas": version_of("pandas")}
+    return {"step": name, "experiment": settings.name, "code": code, "pandas": version_of("pandas")}
 
 
 def placement(gpus=0, checkpoints=False, shares_gpu=True):

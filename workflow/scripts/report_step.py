@@ -4,4 +4,5 @@ from qarena.workflow import reporting
 from qarena.workflow.jobs import recorded
 
 with recorded(snakemake):
-    getattr(reporting, snakemake.params.step)(Path(snakemake.params.root), dict(snakemake.params.items()))
+    root = Path("results", snakemake.params.experiment)
+    getattr(reporting, snakemake.params.step)(root, dict(snakemake.params.items()))

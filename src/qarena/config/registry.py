@@ -15,10 +15,14 @@ class SearchEnvironment(NamedTuple):
     horizon: int | None = None
     """The steps over which a learner looks ahead, if not one for each gate."""
     grows: bool = False
-    """Its actions are growth moves: they cost what `grow`'s do, and no circuit of theirs is pruned."""
+    """Its actions are growth moves: they cost what `grow`'s do, and no circuit of theirs is pruned.
+
+    Such a class also takes `played=True`, for the tests on other problems.
+    """
 
 
-GATES, GROWTH = "CircuitSearch", "CircuitGrowth"
+GATES = "CircuitSearch"
+GROWTH = "CircuitGrowth"
 SEARCH_ENVIRONMENTS = {
     GATES: SearchEnvironment("qarena.envs.gate_episodes:GateEpisodes"),
     GROWTH: SearchEnvironment(

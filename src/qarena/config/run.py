@@ -55,7 +55,7 @@ class RunSettings(Settings):
     def code_hash(self) -> str:
         """Of all that its code can reach, with the versions of the libraries."""
         unused = unused_readers(self.task_settings) if self.is_built_in else ()  # a user's code may call any
-        return code_hash(*self.code, without=unused)
+        return settings_hash([code_hash(*self.code, without=unused), self.task_settings.environment])
 
     @property
     def stamp(self) -> Stamp:

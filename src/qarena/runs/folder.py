@@ -62,7 +62,8 @@ def default_folder(run: RunSettings) -> Path:
         ):  # it is another run's, whose files may have changed since
             (row,) = read_table(summary).itertuples()
             within = row.steps < (run.steps or math.inf) and row.seconds < (run.seconds or math.inf)
-            if within and read_settings(summary).without_budget().config_hash == key:
+            is_todays = run.is_built_in or row.code_hash == run.code_hash
+            if within and is_todays and read_settings(summary).without_budget().config_hash == key:
                 earlier[row.steps] = summary.with_name(CHECKPOINT_NAME)
     if earlier and not folder.exists() and (checkpoint := earlier[max(earlier)]).exists():
         with atomic_path(folder / CHECKPOINT_NAME) as copy:

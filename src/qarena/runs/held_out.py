@@ -10,7 +10,7 @@ import numpy as np
 from qarena.agents.base import Agent
 from qarena.agents.budget import Budget, BudgetSpent
 from qarena.agents.search import Search
-from qarena.envs.growth.episodes import GrowthEpisodes
+from qarena.envs.batch import EpisodeBatch, episodes_class
 from qarena.envs.growth.family import check_unseen, is_held_out, tasks_of
 from qarena.errors import InputError
 from qarena.tasks.task import Task
@@ -58,9 +58,9 @@ def run_tests(agent: Agent, name: str, tasks: dict[str, Task], watch: Callable[[
 
 def episodes_on(
     task: Task, policy: Policy, rng: np.random.Generator, *, likeliest: Iterator[bool]
-) -> Iterator[GrowthEpisodes]:
+) -> Iterator[EpisodeBatch]:
     """One episode after another, yielded after each step. Each takes the `likeliest` moves, or draws them."""
-    episodes = GrowthEpisodes(task, 1, played=True)
+    episodes = episodes_class(task)(task, 1, played=True)
     episodes.seed(rng)
     for is_greedy in likeliest:
         while not episodes.ended[0]:

@@ -29,10 +29,11 @@ def resumable_hashes(run: RunSettings, folder: Path) -> list[str]:
     """`released_hashes`, or none if the folder holds this run finished.
 
     Its kept checkpoint may be from just before the end, and would pass the old code's numbers off as new.
+    A user's code may have changed too, so a larger budget does not go on from it either.
     """
     hashes, summary = released_hashes(run), folder / "summary.parquet"
     with contextlib.suppress(InputError):  # there is none
-        return [] if stamp_of(summary).config_hash in hashes else hashes
+        return [] if stamp_of(summary).config_hash in hashes or not run.is_built_in else hashes
     return hashes
 
 

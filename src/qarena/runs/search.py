@@ -25,6 +25,7 @@ from qarena.runs.migrations import resumable_hashes
 from qarena.runs.overtime import Overtime
 from qarena.runs.records import write_records
 from qarena.runs.tensorboard import SearchBoard
+from qarena.storage.hashes import settings_hash
 from qarena.storage.recorder import RECORDER
 from qarena.tasks.loading import assemble, load_problem
 from qarena.tasks.settings import TaskSpec
@@ -167,6 +168,7 @@ def spend_budget(
             "budget": budget.limits,
             "step": budget.steps,
             "reads": RECORDER.reads(),
+            "hardware": _hardware(search.task),
         }
 
     budget.watch = watch
@@ -206,6 +208,11 @@ def _is_own(part: Any) -> bool:
     return not getattr(part, "__module__", "").startswith("qarena.")
 
 
+def _hardware(task: Task) -> str:
+    """What a backend decides, which may change under the same settings."""
+    return settings_hash([task.edges, task.noise_settings and task.noise_settings.model_dump(mode="json")])
+
+
 def _schedule(agent: Agent) -> Any:
     """A user's subclass may follow the budget in ways that its base does not know of."""
     inherited = _is_own(type(agent)) and not _is_own(type(agent).schedule)
@@ -216,7 +223,7 @@ def resume(agent: Agent, checkpointer: Checkpointer) -> None:
     """Go on from the checkpoint, if there is one that this budget can continue."""
     if (saved := checkpointer.load()) is None:
         return
-    budget = agent.search.ledger
+    budget, hardware = agent.search.ledger, _hardware(agent.search.task)
     progress = budget.progress_of(saved["search"]["ledger"])
     if progress >= 1 and checkpointer.is_inherited:
         checkpointer.start_afresh("is of a finished run, whose numbers would be the old code's")
@@ -224,6 +231,8 @@ def resume(agent: Agent, checkpointer: Checkpointer) -> None:
         checkpointer.start_afresh("has gone past this budget")
     elif saved.get("schedule", _schedule(agent)) != _schedule(agent):
         checkpointer.start_afresh("was made for another budget, from which this agent takes its schedule")
+    elif saved.get("hardware", hardware) != hardware:
+        checkpointer.start_afresh("was made under another calibration of the backend")
     elif changed := RECORDER.resume(saved.get("reads", {})):
         checkpointer.start_afresh(f"was made from what has changed since ({', '.join(changed)})")
     else:

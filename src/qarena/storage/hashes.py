@@ -17,6 +17,8 @@ WITHOUT_EFFECT = (
     "qarena.config.agents.AGENTS",
     "qarena.config.chemistry.BUILT_IN",
     "qarena.config.hardware.NOISE_MODELS",
+    "qarena.config.registry.CHEMISTRY_ENVIRONMENTS",
+    "qarena.config.registry.SEARCH_ENVIRONMENTS",
     "qarena.config.tasks.BUILT_IN_TASKS",
     "qarena.config.tasks.ENVIRONMENT_DEFAULTS",
     "qarena.config.tasks.TASKS",

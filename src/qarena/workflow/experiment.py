@@ -18,6 +18,7 @@ from qarena.config.run import RunSettings, full_agent_settings
 from qarena.config.studies import PublishedRun, published_runs_of
 from qarena.config.tasks import (
     BUILT_IN_TASKS,
+    ENVIRONMENT_DEFAULTS,
     TASKS,
     TaskSettings,
     built_in_task,
@@ -25,6 +26,7 @@ from qarena.config.tasks import (
 from qarena.config.variants import Variant, variants_of
 from qarena.errors import InputError, located, unknown
 from qarena.growth.scope import why_not_growable
+from qarena.runs.migrations import released_hashes
 from qarena.storage.reads import own_changes
 from qarena.tasks.settings import TaskSpec, specify
 
@@ -34,7 +36,8 @@ RunKey = tuple[str, str, str, int]
 
 def _stands_for(published: PublishedRun, run: RunSettings) -> bool:
     knows_the_code = all(f"module {part}" in published.reads for part in run.own_parts)
-    return published.config_hash == run.config_hash and knows_the_code and not own_changes(published.reads)
+    is_same = published.config_hash == run.config_hash or published.config_hash in released_hashes(run)
+    return is_same and knows_the_code and not own_changes(published.reads)
 
 
 class Experiment(ExperimentSettings):
@@ -149,25 +152,22 @@ class Experiment(ExperimentSettings):
         )
 
     def resolved(self) -> dict[str, Any]:
-        """Every setting, the agents' and the tasks' defaults included. It is itself a valid config."""
-        shared, by_condition = self.environment.model_dump(mode="json"), dict(self.environment_by_task)
-        for task, noise in self.conditions:  # or `environment` would take the place of a task's defaults
-            own = self.environment_of(task, noise).model_dump(mode="json")
-            changes = {key: value for key, value in own.items() if value != shared[key]}
-            if noise == "none" and not by_task(by_condition, task, noise):
-                changes.pop("curriculum", None)
-            if changes:
-                by_condition[f"{task}/{noise}"] = changes
-        return self.model_dump(mode="json") | {
-            "environment_by_task": by_condition,
-            # By task, or the default file's would be merged in.
-            "noise": self.noise | {task: by_task(self.noise, task) or ["none"] for task in self.tasks},
-            "steps": self.steps | {"/".join(key): by_task(self.steps, *key) for key in self.conditions},
-            "agent_settings": self.agent_settings
-            | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
-            "task_settings": self.task_settings
-            | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
-        }
+        """Every setting, with the defaults that are the same for all tasks. It is itself a valid config."""
+        by_task_keys = {key for keys in ENVIRONMENT_DEFAULTS.values() for key in keys}
+        unstated = by_task_keys - self.environment.model_fields_set
+        # A mapping would be merged with the default file's, where one value replaces it.
+        mappings: dict[str, dict[str, Any]] = {"noise": self.noise, "steps": self.steps}
+        single = {key: values[ANY] for key, values in mappings.items() if list(values) == [ANY]}
+        return (
+            self.model_dump(mode="json", exclude={"environment": unstated})
+            | single
+            | {
+                "agent_settings": self.agent_settings
+                | {a: self.variant(a).settings for a in self.agents if a in AGENTS and a in self.variants},
+                "task_settings": self.task_settings
+                | {name: self.task(name).model_dump(mode="json", exclude_none=True) for name in self.tasks},
+            }
+        )
 
     def cores(self, agent: str) -> int:
         """What a job that trains `agent` asks for."""

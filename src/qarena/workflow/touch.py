@@ -105,11 +105,14 @@ def _keep(step: Step, note: dict[str, Any]) -> None:
     present = step.params["stamp"]._asdict() if "stamp" in step.params else {}
     if run := _search_of(step):  # an earlier release may have written the same settings otherwise
         present["settings"] = run.model_dump(mode="json")
+    modules = dict.fromkeys(
+        (f"module {part}" for part in (run.own_parts if run else ())), ""
+    )  # 0.1 noted none
     for file in reversed(step.outputs):  # the first vouches for the others
         if file.suffix == ".parquet" and (earlier := stamp_of(file)).config_hash:
             stored = read_metadata(file)
             was: dict[str, Any] = earlier._asdict() | {"reads": stored.get("reads", {})}
             notes = [*stored.get("touched", ()), note | {"was": was}]
-            amend_table(file, present | {"touched": notes, "reads": refreshed(was["reads"])})
+            amend_table(file, present | {"touched": notes, "reads": refreshed(modules | was["reads"])})
     if not present:
         step.write_record(step.sources())
