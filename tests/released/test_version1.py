@@ -1,4 +1,4 @@
-"""What the first release offered and stored. The files in version1/ were written by commit ce42923."""
+"""Stored files of version 1. The files in version1/ were written by commit ce42923."""
 
 import functools
 import shutil

@@ -87,7 +87,7 @@ def read_records(path: str | Path, item_seed: int) -> list[Record]:
 def _own_seed(fields: dict[str, Any]) -> Any:
     if fields.get("item_seed") not in (None, ""):
         return fields["item_seed"]
-    # Exports of the first release. In anyone else's record, "seed" may well be the model's.
+    # Exports of version 1. In anyone else's record, "seed" may well be the model's.
     if "messages" in fields and "format_version" in fields:
         return 0
     return fields.get("seed") if fields.keys() & {"empty_passes", "format_version"} else None

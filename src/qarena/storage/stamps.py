@@ -20,7 +20,7 @@ class Stamp(NamedTuple):
 
 
 def stamp_of(file: str | Path) -> Stamp:
-    """The stamp in a file. A hash that the first release did not store is empty."""
+    """The stamp in a file. A hash that version 1 did not store is empty."""
     from qarena.storage.parquet import read_arrow, read_metadata
 
     stored = read_metadata(file)

@@ -90,7 +90,7 @@ def _chemistry(root: Path, config: Config) -> None:
 
 
 def _experiment(summary: Path, seed: int, defined: ChemistryExperiment | None) -> ChemistryExperiment:
-    """The config's, with its tolerance, if it made the run. The first release's runs hold no settings."""
+    """The config's, with its tolerance, if it made the run. Version 1's runs hold no settings."""
     metadata = read_metadata(summary)
     if defined is not None and run_hash(defined, seed) == metadata["config_hash"]:
         return defined

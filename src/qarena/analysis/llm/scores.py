@@ -39,7 +39,7 @@ def byte_perplexity(log_probs: Any, sizes: Any) -> tuple[float, float]:
 
 
 def with_every_column(answers: pd.DataFrame) -> pd.DataFrame:
-    """The first release stored no seed, which was always 0, and no prompt, tokens, time or cost."""
+    """Version 1 stored no seed, which was always 0, and no prompt, tokens, time or cost."""
     missing = [name for name in ("item_seed", "cx_ratio", *USAGE) if name not in answers]
     answers = answers.assign(**dict.fromkeys(missing, math.nan), prompt=answers.get("prompt"))
     return answers.fillna({"item_seed": 0}).astype({"item_seed": "int64", "prompt": "str"})

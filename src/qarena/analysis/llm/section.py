@@ -158,7 +158,7 @@ def _by_algorithm(scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def _usage(path: Path) -> Iterator[Block]:
-    usage = read_table(path) if path.exists() else pd.DataFrame()  # the first release wrote none
+    usage = read_table(path) if path.exists() else pd.DataFrame()  # version 1 wrote none
     if usage.empty or usage[["prompt_tokens", "median_seconds", "cost"]].isna().all(axis=None):
         return
     yield Heading("Tokens, latency and cost")

@@ -76,7 +76,7 @@ def collect(
 
 
 def upgraded(runs: pd.DataFrame) -> pd.DataFrame:
-    """Runs with the columns that the first release did not write."""
+    """Runs with the columns that version 1 did not write."""
     defaults = {"objective": DEFAULT_OBJECTIVE, "base": runs["agent"], "agent_settings": "{}"}
     defaults |= {"published": False, "commit": "", "touched": "", "reads": "{}"}
     filled = {name: runs[name].fillna(value) if name in runs else value for name, value in defaults.items()}

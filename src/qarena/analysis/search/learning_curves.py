@@ -58,7 +58,7 @@ def merit_of(circuits: dict[str, Any], summary: dict[str, Any]) -> np.ndarray:
 
 def _best_so_far(folder: Path, summary: dict[str, Any], steps: np.ndarray) -> np.ndarray:
     best = np.full((len(steps), 3), np.nan)
-    if (file := folder / "improvements.parquet").exists():  # the first release wrote none
+    if (file := folder / "improvements.parquet").exists():  # version 1 wrote none
         found = _circuits(file, summary, "step")
         if not np.isnan(found["step"]).any():
             latest = np.searchsorted(found["step"], steps, side="right") - 1
