@@ -30,8 +30,9 @@ class Slow(RandomAgent):
 
     def advance(self):
         if self.search.ledger.steps == 0:
-            os.system("scancel --signal=USR1 $SLURM_JOB_ID")  # the warning, at a known moment
+            # The limit comes first, since the warning ends any other process of the job.
             os.system("scontrol update JobId=$SLURM_JOB_ID TimeLimit=1")  # however long the start took
+            os.system("scancel --signal=USR1 $SLURM_JOB_ID")  # the warning, at a known moment
         time.sleep(self.pause)
         super().advance()
 
