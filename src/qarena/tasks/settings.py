@@ -57,18 +57,16 @@ def specify(task: Any, *, noise: Any = "none", **options: Any) -> TaskSpec:
     for key in options:
         if key not in keys:
             raise unknown("option", key, keys)
-    settings = task_settings(task, {k: v for k, v in options.items() if k in TaskSettings.model_fields})
+    of_task = {key: options.pop(key) for key in list(options) if key in TaskSettings.model_fields}
+    settings = task_settings(task, of_task)
     noise, noise_settings = _noise(noise or "none")
 
-    defaults, model = (
-        {},
-        noise if noise_settings == NOISE_MODELS.get(noise) else "",
-    )  # a file may have any name
+    # A user's noise file may have a built-in model's name.
+    model = noise if noise_settings == NOISE_MODELS.get(noise) else ""
+    defaults = {}
     if isinstance(task, str) and not settings.environment.grows:
         defaults = ENVIRONMENT_DEFAULTS.get(f"{task}/{model}") or ENVIRONMENT_DEFAULTS.get(task, {})
-    given = EnvironmentSettings.parse(
-        {k: v for k, v in options.items() if k not in TaskSettings.model_fields}
-    )
+    given = EnvironmentSettings.parse(options)
     values = defaults | given.model_dump(exclude_unset=True)
     margin = {"margin": LEAST_MARGIN} if model == "none" else defaults.get("curriculum", {})
     values["curriculum"] = margin | given.curriculum.model_dump(exclude_none=True)

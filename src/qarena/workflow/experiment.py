@@ -125,9 +125,8 @@ class Experiment(ExperimentSettings):
                 raise unknown("task", task, {**BUILT_IN_TASKS, **self.task_settings})
             own = {"objective": (built_in or {}).get("objective", self.objective)}
             own |= self.task_settings.get(task, {})
-            TaskSettings.parse(
-                (built_in or {}) | own, where=f"task_settings.{task}"
-            )  # names the key at fault
+            # First on its own, so that an error names the whole path of its key.
+            TaskSettings.parse((built_in or {}) | own, where=f"task_settings.{task}")
             shared = self.environment.model_dump(exclude_unset=True)
             options = own | shared | (by_task(self.environment_by_task, task, noise) or {})
             with located(f"task_settings.{task}"):
