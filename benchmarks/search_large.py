@@ -13,7 +13,7 @@ TASKS = {
     "n2-20": {"task": "n2-20"},
     "LiH, 3-21G": {"task": "Li 0 0 0; H 0 0 1.6", "basis": "3-21g", "symmetry": True},
 }
-STEPS = 1000
+STEPS, LONG_SEARCH = 1000, 10_000
 RECORDS = {"n2-16": 16, "n2-20": 20}
 
 
@@ -36,25 +36,21 @@ def seconds_of_steps(name: str, steps: int, jobs: int) -> float:
     return times[-1] - times[0]
 
 
-def rate(source: object, name: str, jobs: int = 1) -> tuple[float, float]:
-    """Steps a second, and megabytes."""
-    cost = cost_of("env", f"PYTHONPATH={source}/src", sys.executable, __file__, name, jobs)
-    return jobs * STEPS / json.loads(cost.output.splitlines()[-1]), cost.megabytes
+def rate(source: object, name: str, steps: int, jobs: int = 1) -> tuple[float, float]:
+    """Steps a second, with that many for each job; and megabytes."""
+    cost = cost_of("env", f"PYTHONPATH={source}/src", sys.executable, __file__, name, jobs * steps, jobs)
+    return jobs * steps / json.loads(cost.output.splitlines()[-1]), cost.megabytes
 
 
 def compare_steps() -> None:
     with released_source() as folder:
-        print("| Task | Steps a second | Megabytes | Times 0.1's | Two jobs, times one |")
+        print("| Task | Steps a second | Megabytes | Times 0.1's | Two jobs, times one | In a long search |")
         for name in TASKS:
-            (ours, megabytes), released, both = (
-                rate(ROOT, name),
-                rate(folder, name)[0],
-                rate(ROOT, name, 2)[0],
-            )
-            print(
-                f"| {name} | {ours:.0f} | {megabytes:.0f} | {ours / released:.1f} | {both / ours:.2f} |",
-                flush=True,
-            )
+            (ours, megabytes), released = rate(ROOT, name, STEPS), rate(folder, name, STEPS)[0]
+            short = rate(ROOT, name, STEPS, 2)[0] / ours
+            long = rate(ROOT, name, LONG_SEARCH, 2)[0] / rate(ROOT, name, LONG_SEARCH)[0]
+            figures = f"{ours:.0f} | {megabytes:.0f} | {ours / released:.1f} | {short:.2f} | {long:.2f}"
+            print(f"| {name} | {figures} |", flush=True)
 
 
 def compare_gradients() -> None:
@@ -104,8 +100,8 @@ def best_of(function, *arguments) -> float:
 
 
 match sys.argv[1:]:
-    case [name, jobs]:
-        print(seconds_of_steps(name, int(jobs) * STEPS, int(jobs)))
+    case [name, steps, jobs]:
+        print(seconds_of_steps(name, int(steps), int(jobs)))
     case ["gradients"]:
         compare_gradients()
     case _:

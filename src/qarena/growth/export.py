@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from qarena.circuits.circuit import CX, CZ, RX, RY, RZ, Circuit, Gate, X
-from qarena.compiled import entry_point
+from qarena.compiled import entry_point, kernel
 from qarena.growth.space import Ansatz, GrowthSpace
-from qarena.simulation.spectrum import spanned_in_order
+from qarena.simulation.lanes import count_bits
+from qarena.simulation.rotations import coordinates, extend
 
 Layout = tuple[np.ndarray, np.ndarray]
 """Gates, and an angle for each."""
@@ -38,26 +39,49 @@ def _with_basis_state(gates: np.ndarray, angles: np.ndarray, bits: int, qubits: 
     return np.insert(gates, x_gates[:, 0], rows, axis=0), np.insert(angles, x_gates[:, 0], 0.0)
 
 
+@entry_point
 def _flippers(gates: np.ndarray, bits: int, qubits: int) -> tuple[np.ndarray, np.ndarray]:
     """Which rotations to add pi to, and the position and qubit of each X gate, that together flip `bits`."""
-    images, kinds = _images(gates, qubits), gates[:, 0]
-    turning, links = (np.flatnonzero(are)[::-1] for are in ((kinds == RX) | (kinds == RY), kinds == CX))
-    rotations = dict(zip(images[turning].tolist(), turning.tolist(), strict=True))
-    free = spanned_in_order(np.array(list(rotations), dtype=np.int64))
-    options = np.append(1 << np.arange(qubits), images[links])
-    x_gates = []
-    while free.split(bits)[0]:
-        best = np.bitwise_count(free.split(options ^ bits)[0]).argmin()
-        x_gates.append(
-            (len(gates), best) if best < qubits else (link := links[best - qubits], gates[link, 1])
-        )
-        bits ^= int(options[best])
-    turned, coordinates = np.zeros(len(gates), dtype=bool), free.split(bits)[1]
-    turned[[rotations[x_mask] for place, x_mask in enumerate(free.basis) if coordinates >> place & 1]] = True
-    return turned, np.array(x_gates[::-1], dtype=np.int64).reshape(-1, 2)
+    images, free, rank = _images(gates, qubits), np.zeros((qubits + 1, 3), np.int64), 0
+    spanning = np.empty(qubits, np.int64)
+    for position in range(len(gates) - 1, -1, -1):
+        if gates[position, 0] in (RX, RY):
+            rank, found = extend(free, rank, images[position])
+            if count_bits(found) == 1:  # of the rotations that flip the same qubits, the first is taken
+                spanning[count_bits(found - 1)] = position
+
+    x_gates, count = np.empty((qubits, 2), np.int64), 0
+    left, found = coordinates(free, rank, bits)
+    while left:
+        position, qubit, image = _best_x_gate(gates, images, free[:rank], bits, qubits)
+        count, bits = count + 1, bits ^ image
+        x_gates[-count, 0], x_gates[-count, 1] = position, qubit
+        left, found = coordinates(free, rank, bits)
+
+    turned = np.zeros(len(gates), np.bool_)
+    for place in range(rank):
+        turned[spanning[place]] = found >> place & 1
+    return turned, x_gates[qubits - count :]
 
 
-@entry_point
+@kernel
+def _best_x_gate(
+    gates: np.ndarray, images: np.ndarray, free: np.ndarray, bits: int, qubits: int
+) -> tuple[int, int, int]:
+    """The place, qubit and image of the X that leaves the fewest of `bits` for other X gates to flip."""
+    fewest, best = qubits + 1, (0, 0, 0)
+    for qubit in range(qubits):
+        left = count_bits(coordinates(free, len(free), bits ^ 1 << qubit)[0])
+        if left < fewest:
+            fewest, best = left, (len(gates), qubit, 1 << qubit)
+    for position in range(len(gates) - 1, -1, -1):
+        left = count_bits(coordinates(free, len(free), bits ^ images[position])[0])
+        if gates[position, 0] == CX and left < fewest:
+            fewest, best = left, (position, gates[position, 1], images[position])
+    return best
+
+
+@kernel
 def _images(gates: np.ndarray, qubits: int) -> np.ndarray:
     """For each gate, the qubits that an X before it, on its first qubit, flips by the circuit's end."""
     of_qubit, images = 1 << np.arange(qubits), np.empty(len(gates), np.int64)

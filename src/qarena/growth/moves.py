@@ -8,10 +8,9 @@ import numpy as np
 
 from qarena.circuits.circuit import CX, RX, RY
 from qarena.circuits.distances import UNREACHABLE
-from qarena.growth import kernels
+from qarena.growth import kernels, own_span
 from qarena.growth.cx_trees import best_trees
 from qarena.growth.space import LARGEST_WHOLE, Ansatz, GrowthSpace
-from qarena.simulation.spectrum import spanned_in_order
 
 X_MASKS = 64
 """The X masks of highest gain, among which moves and trees are chosen."""
@@ -133,8 +132,9 @@ def _span_weights(space: GrowthSpace, ansatz: Ansatz, x_masks: np.ndarray) -> np
     """An X mask outside a wide span doubles the time of every later step, so its gain counts for less."""
     if space.size <= LARGEST_WHOLE:
         return 1.0
-    span = spanned_in_order(kernels.x_masks_of(ansatz.gates, space.images_of(ansatz)))
-    return 1.0 if len(span) < _WIDE_RANK else np.where(span.split(x_masks)[0], _WIDENING, 1.0)
+    span = kernels.x_masks_of(ansatz.gates, space.images_of(ansatz))
+    rank, outside = own_span.outside_of(span, x_masks, len(space.subspace))
+    return 1.0 if rank < _WIDE_RANK else np.where(outside, _WIDENING, 1.0)
 
 
 def _with_zero(angles: np.ndarray, slot: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from qarena.compiled import entry_point, kernel
 from qarena.growth.kernels import MOVED, OUTSIDE, compile_in, descend, survey
 from qarena.simulation.rotation_loops import add_terms, rotate, vectors
 from qarena.simulation.rotations import X_MASK, Z_MASK, coordinates, extend, restrict, support_of, z_mask_in
-from qarena.simulation.statevector import Observable, error_of, program_of, restrict_terms
+from qarena.simulation.statevector import Observable, banded_program_of, error_of, restrict_terms
 
 _LEAST_RANK = 3  # a block of lanes
 
@@ -31,7 +31,7 @@ def optimise(
     if not inside:
         return np.inf, 0
     basis = restrict(outline.rotations, rank)
-    program = program_of(outline.rotations, outline.scales, _on_span(whole, basis), 1 << len(basis))
+    program = banded_program_of(outline.rotations, outline.scales, _on_span(whole, basis), 1 << len(basis))
     return descend(program, parameters, inverse_hessian, 0.0, relative_gain, iterations)
 
 
@@ -70,6 +70,17 @@ def pool_gradients(
     for row in range(len(insertions)):
         insertions[row, MOVED] = support[insertions[row, MOVED]]
     return front, insertions, gradients
+
+
+@entry_point
+def outside_of(span: np.ndarray, x_masks: np.ndarray, rank: int) -> tuple[int, np.ndarray]:
+    """The rank of the X masks of `span`, and which of the others it leaves out."""
+    basis, known, outside = np.zeros((rank + 1, 3), np.int64), 0, np.empty(len(x_masks), np.bool_)
+    for x_mask in span:
+        known = extend(basis, known, x_mask)[0]
+    for index, x_mask in enumerate(x_masks):
+        outside[index] = coordinates(basis, known, x_mask)[0] != 0
+    return known, outside
 
 
 @kernel

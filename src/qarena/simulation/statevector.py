@@ -240,19 +240,23 @@ def _compile(
         for entry, index in enumerate(support):
             projectors[projector, entry] = observable.projectors[projector, index]
     x_masks, z_masks, weights = restrict_terms(observable, basis, offset)
-    bands = _bands_of(x_masks, z_masks, weights, len(support))
+    starts, columns, values, _, _, _, _, projector_weights = observable
+    restricted = Observable(starts, columns, values, x_masks, z_masks, weights, projectors, projector_weights)
+    return banded_program_of(rotations, scales, restricted, len(support)), parameters, support
+
+
+@kernel
+def banded_program_of(
+    rotations: np.ndarray, scales: np.ndarray, observable: Observable, size: int
+) -> Program:
+    """For many runs: the terms are summed into `Bands`, where those are faster."""
+    starts, columns, values, x_masks, z_masks, weights, projectors, projector_weights = observable
+    bands = _bands_of(x_masks, z_masks, weights, size)
     left = 0 if len(bands.x_masks) else len(x_masks)
-    restricted = Observable(
-        observable.starts,
-        observable.columns,
-        observable.values,
-        x_masks[:left],
-        z_masks[:left],
-        weights[:left],
-        projectors,
-        observable.projector_weights,
+    rest = Observable(
+        starts, columns, values, x_masks[:left], z_masks[:left], weights[:left], projectors, projector_weights
     )
-    return _program_of(rotations, scales, restricted, bands, len(support)), parameters, support
+    return _program_of(rotations, scales, rest, bands, size)
 
 
 @kernel
