@@ -35,6 +35,7 @@ TABLE = PUBLISHED / "fitted.csv"
 KEY = ["study", "task", "encoding", "coupling", "method", "seed"]
 ENCODINGS = {
     "fitted": {"mapping": "fitted"},
+    "fitted-natural": {"mapping": "fitted", "orbitals": "natural"},
     "tapered": {"mapping": "jordan-wigner", "taper": "full"},
     "parity-tapered": {"mapping": "parity", "taper": "full"},
 }
@@ -79,7 +80,7 @@ def cases() -> Iterator[Case]:
     for seed in range(5):
         for name in molecules if seed == 0 else LISTED:
             for coupling in ("all", "line"):
-                for encoding in ENCODINGS if seed == 0 else ["fitted"]:
+                for encoding in ["fitted", "tapered", "parity-tapered"] if seed == 0 else ["fitted"]:
                     yield Case(
                         "records",
                         name,
@@ -94,7 +95,10 @@ def cases() -> Iterator[Case]:
         yield Case("records", name, "fitted", "all", "baselines", 0, 120, options)
     for name, (options, qubits, seconds) in LARGE.items():
         options = options | {"frozen_core": False, "threshold": THRESHOLD}
-        yield Case("subspaces", name, "fitted", "all", "grow", 0, seconds, options | {"max_qubits": qubits})
+        for encoding in ("fitted", "fitted-natural"):
+            yield Case(
+                "subspaces", name, encoding, "all", "grow", 0, seconds, options | {"max_qubits": qubits}
+            )
         yield Case("subspaces", name, "natural", "all", "grow", 0, seconds, options)
 
 

@@ -158,7 +158,8 @@ def test_a_subspace_is_measured_against_the_whole_problem():
         assert expectation(result.to_jordan_wigner(), ground) == pytest.approx(result.cost, abs=1e-8)
         assert 0.97 < result.metrics["fidelity"] < 1
     assert floors[0] > floors[1] > floors[2] > 0
-    assert "needs a larger max_qubits" in search(LIH, max_qubits=1, steps=5).description
+    assert "a larger max_qubits, or `orbitals: natural`." in search(LIH, max_qubits=1, steps=5).description
+    assert "a larger max_qubits." in search(LIH, max_qubits=1, orbitals="natural", steps=5).description
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,9 @@ def _encoding(task: Task, hamiltonian: Hamiltonian) -> list[str]:
             "is a success. `minimum` gives it."
         )
     elif (floor := details.get("floor", hamiltonian.minimum) - hamiltonian.minimum) > 1e-3 * task.threshold:
-        advice = ", so the threshold needs a larger max_qubits" if floor > task.threshold else ""
+        is_canonical = task.settings.geometry and task.settings.orbitals in (None, "hartree-fock")
+        mend = "a larger max_qubits" + (", or `orbitals: natural`" if is_canonical else "")
+        advice = f", so the threshold needs {mend}" if floor > task.threshold else ""
         lines.append(f"No circuit in this subspace has an error under {floor:.3g}{advice}.")
     return lines
 
