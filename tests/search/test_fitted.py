@@ -159,7 +159,7 @@ def test_a_subspace_is_measured_against_the_whole_problem():
         assert 0.97 < result.metrics["fidelity"] < 1
     assert floors[0] > floors[1] > floors[2] > 0
     assert "a larger max_qubits, or `orbitals: natural`." in search(LIH, max_qubits=1, steps=5).description
-    assert "a larger max_qubits." in search(LIH, max_qubits=1, orbitals="natural", steps=5).description
+    assert search(LIH, max_qubits=1, orbitals="natural").success
 
 
 @pytest.mark.parametrize(
