@@ -1,0 +1,5 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+qubit[4] q;
+ry(-0.4620034958461565) q[0];
+// qarena encoding: {"reference": [0, 1, 4, 5], "excitations": [[1, 2, 5, 6], [0, 2, 4, 6], [0, 3, 4, 7], [0, 2]], "exchanges": [[0, 2], [0, 4], [1, 2], [1, 4]]}

@@ -1,0 +1,5 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+qubit[1] q;
+ry(-0.09590739473113406) q[0];
+// qarena encoding: {"reference": [0, 2], "excitations": [[0, 1, 2, 3]], "exchanges": []}
