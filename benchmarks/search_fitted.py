@@ -92,7 +92,7 @@ def cases() -> Iterator[Case]:
                         molecules[name],
                     )
     for name, options in molecules.items():
-        yield Case("records", name, "fitted", "all", "baselines", 0, 120, options)
+        yield Case("records", name, "fitted", "all", "baselines", 0, 2 * LISTED.get(name, 60), options)
     for name, (options, qubits, seconds) in LARGE.items():
         options = options | {"frozen_core": False, "threshold": THRESHOLD}
         for encoding in ("fitted", "fitted-natural"):
@@ -126,7 +126,7 @@ def search(case: Case) -> tuple[dict[str, Any], str]:
 
 
 def baselines(case: Case) -> tuple[dict[str, Any], str]:
-    """The fewest CX of any baseline, in the encoding of `grow`'s shortest circuit."""
+    """The fewest CX of any baseline, in the encoding of `grow`'s shortest circuit, and in twice its time."""
     encoding = stated_encoding(circuit_file(case._replace(method="grow")).read_text())
     task = make_task(**case.options, mapping="fitted", encoding=encoding, objective="cx")
     rows = compare(task, watch=Watch(case.seconds)).dropna(subset="cx")
