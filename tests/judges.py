@@ -36,6 +36,13 @@ def depolarizing(one, two):
     return model
 
 
+def pure_state(circuit):
+    """By Aer, which is far quicker than `Statevector` on many qubits."""
+    run = circuit.copy()
+    run.save_statevector()
+    return AerSimulator(method="statevector", max_parallel_threads=1).run(run).result().get_statevector()
+
+
 def final_state(circuit, noise_model=None, start=None):
     """The density matrix after a Qiskit circuit."""
     start = DensityMatrix(Statevector.from_int(0, 2**circuit.num_qubits) if start is None else start)
