@@ -34,7 +34,7 @@ class GrowAgent(Agent):
                 space.count_noise()
         self.grower = Grower(space, settings, search.seed)
         self._estimates: Front[None] = Front()
-        self._jobs = Jobs(self, jobs, space.size) if (jobs := settings.jobs or 1) > 1 else None
+        self._jobs = Jobs(self, jobs) if (jobs := settings.jobs or 1) > 1 else None
 
     def advance(self) -> None:
         budget, episode = self.search.ledger, self.search.task.max_gates

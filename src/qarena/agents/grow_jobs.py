@@ -17,7 +17,9 @@ from qarena.growth.grow import Grower
 from qarena.simulation import meter
 from qarena.tasks.task import Evaluation
 
-_BATCHES_AHEAD = 64
+_BATCHES_AHEAD = 1000
+_BATCH_SECONDS = 0.05
+"""Long enough that sending a batch costs little, and short enough that the run ends on time."""
 _WARM_UP = 30
 
 
@@ -42,10 +44,10 @@ class _Batch(NamedTuple):
 class Jobs:
     """The jobs run ahead and never wait for each other, so the records depend on no clock."""
 
-    def __init__(self, searcher: Searcher, count: int, sector_size: int) -> None:
+    def __init__(self, searcher: Searcher, count: int) -> None:
         self._searcher, self._count = searcher, count
-        self._length = min(max(2**19 // sector_size, 2), 32)
         self._starts: list[tuple[int, dict[str, Any]] | None] = [None] * count
+        """Of each job's batch: its first turn, and the state then."""
         self._batches: list[_Batch | None] = [None] * count
         self._processes: list[Any] = []
         self._queues: list[Any] = []
@@ -58,14 +60,14 @@ class Jobs:
         if not self._processes:
             self._start(budget)
         turn, job = divmod(budget.steps, self._count)
-        number, place = divmod(turn, self._length)
         start, batch = self._starts[job], self._batches[job]
-        while batch is None or start is None or start[0] < number:
-            following = (start[0] + (batch is not None)) if start else 0
+        first = start[0] if start else 0
+        while batch is None or turn >= first + len(batch.found):
+            first += len(batch.found) if batch else 0
             batch = self._batches[job] = self._receive(job)
-            start = self._starts[job] = following, batch.before
+            self._starts[job] = first, batch.before
             budget.add_cpu_seconds(batch.cpu_seconds)
-        return batch.found[place]
+        return batch.found[turn - first]
 
     def state(self) -> dict[str, Any]:
         return {"jobs": self._starts}
@@ -87,7 +89,7 @@ class Jobs:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         queues = [context.Queue(_BATCHES_AHEAD) for _ in self._starts]
         for job, (start, batches) in enumerate(zip(self._starts, queues, strict=True)):
-            arguments = self._searcher, job, start and start[1], self._length, batches
+            arguments = self._searcher, job, start and start[1], batches
             self._processes.append(context.Process(target=_work, args=arguments, daemon=True))
             self._processes[-1].start()
         self._queues = queues
@@ -101,7 +103,7 @@ class Jobs:
         raise QarenaError(f"job {job} of the search ended with the status {self._processes[job].exitcode}")
 
 
-def _work(searcher: Searcher, job: int, state: dict[str, Any] | None, length: int, batches: Any) -> None:
+def _work(searcher: Searcher, job: int, state: dict[str, Any] | None, batches: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):  # the run itself ends its jobs
         signal.signal(number, signal.SIG_IGN)
     batches.cancel_join_thread()
@@ -113,7 +115,7 @@ def _work(searcher: Searcher, job: int, state: dict[str, Any] | None, length: in
     message: _Batch | QarenaError | None = None
     while parent is not None and parent.is_alive():
         try:
-            message = message or _batch(searcher, budget, length)
+            message = message or _batch(searcher, budget)
             batches.put(message, timeout=1)
             message = None
         except queue.Full:
@@ -122,9 +124,9 @@ def _work(searcher: Searcher, job: int, state: dict[str, Any] | None, length: in
             message = error
 
 
-def _batch(searcher: Searcher, budget: Budget, length: int) -> _Batch:
+def _batch(searcher: Searcher, budget: Budget) -> _Batch:
     before, began, found = searcher.own_state(), working_cpu_clock(), []
-    for _ in range(length):
+    while working_cpu_clock() < began + _BATCH_SECONDS:
         found.append(searcher.step(budget))
         if (evaluation := found[-1][0]) is not None:
             budget.offer(evaluation)
