@@ -13,7 +13,7 @@ TASKS = {
     "n2-20": {"task": "n2-20"},
     "LiH, 3-21G": {"task": "Li 0 0 0; H 0 0 1.6", "basis": "3-21g", "symmetry": True},
 }
-STEPS, LONG_SEARCH = 1000, 10_000
+STEPS, STEPS_A_JOB = 1000, 5000
 RECORDS = {"n2-16": 16, "n2-20": 20}
 
 
@@ -44,12 +44,13 @@ def rate(source: object, name: str, steps: int, jobs: int = 1) -> tuple[float, f
 
 def compare_steps() -> None:
     with released_source() as folder:
-        print("| Task | Steps a second | Megabytes | Times 0.1's | Two jobs, times one | In a long search |")
+        print("| Task | Steps a second | Megabytes | Times 0.1's | Two jobs, times one |")
         for name in TASKS:
             (ours, megabytes), released = rate(ROOT, name, STEPS), rate(folder, name, STEPS)[0]
-            short = rate(ROOT, name, STEPS, 2)[0] / ours
-            long = rate(ROOT, name, LONG_SEARCH, 2)[0] / rate(ROOT, name, LONG_SEARCH)[0]
-            figures = f"{ours:.0f} | {megabytes:.0f} | {ours / released:.1f} | {short:.2f} | {long:.2f}"
+            # The best of three on each side, since wall time varies much with a shared machine's load.
+            trials = [[rate(ROOT, name, STEPS_A_JOB, jobs)[0] for jobs in (1, 2)] for _ in range(3)]
+            one, two = np.max(trials, axis=0)
+            figures = f"{ours:.0f} | {megabytes:.0f} | {ours / released:.1f} | {two / one:.2f}"
             print(f"| {name} | {figures} |", flush=True)
 
 
