@@ -47,8 +47,9 @@ agent_settings:
   ppo-fan: {<<: *policy, base: ppo, environment: *fan}
   tppo-fan: {<<: *policy, base: tppo, environment: *fan}
   tensorrl: {learning_rate: *rates, brick_layers: [0, 1]}
-  gqe: {learning_rate: *rates, length: [3, 5]}
-  dqas: {learning_rate: [0.03, 0.1, 0.3], batch_size: [16, 50]}
+  # The rate matters little to these two. 14 places a qubit are as many gates as a learner's episode may have.
+  gqe: &whole {length: [5, 14], gate_cost: [0, 0.01, 0.05]}
+  dqas: *whole
   evolve: {population: [16, 64, 128], blocks: [0.25, 0.75]}
   mcts: {rounds: [30, 100, 300], rollout: [5, 20]}
   anneal: &annealing {gate_cost: [0.05, 0.1, 0.2], cycle: [5000, 20000]}
