@@ -209,19 +209,6 @@ agent_settings:
     brick_layers:
     - 0
     - 1
-  gqe:
-    learning_rate: *id001
-    length:
-    - 3
-    - 5
-  dqas:
-    learning_rate:
-    - 0.03
-    - 0.1
-    - 0.3
-    batch_size:
-    - 16
-    - 50
   evolve:
     population:
     - 16
@@ -259,6 +246,17 @@ agent_settings:
     temperature:
     - 0.02
     - 0.1
+  gqe:
+    length: &id007
+    - 5
+    - 14
+    gate_cost: &id008
+    - 0
+    - 0.01
+    - 0.05
+  dqas:
+    length: *id007
+    gate_cost: *id008
 leave_out:
   '*-fan':
   - default/paper
