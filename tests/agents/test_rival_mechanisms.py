@@ -159,7 +159,7 @@ def test_gqe_learns_to_write_better_circuits_without_optimising_an_angle(loss, e
 
 @pytest.mark.parametrize(("spread", "beta"), [(0, 1.02**3), (100, 1.02**-3)])
 def test_gqe_cools_while_its_costs_differ(spread, beta):
-    agent = agent_on("h2", "gqe", spread=spread, batch_size=10)
+    agent = agent_on("h2", "gqe", spread=spread, batch_size=10, gate_cost=0.05)
     for _ in range(3):
         agent.advance()
     assert agent.beta == pytest.approx(beta)

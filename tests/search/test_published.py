@@ -20,14 +20,26 @@ def test_qiskit_confirms_each_published_circuit(name):
     assert size_of(circuit).items() <= row.items()
 
 
-def test_the_study_gives_each_agent_the_best_of_its_six_settings_on_other_seeds(config_of):
-    study, sweep = config_of("standard"), config_of("tuning")
-    means = pd.read_csv(PUBLISHED / "tuning.csv").groupby("agent")[["anytime", "policy"]].mean().mean(axis=1)
+def assert_the_best_of_six_is_chosen(study, sweep, means):
     by_base = means.groupby(lambda name: name.partition("+")[0])
-    chosen = {
-        agent: "+".join([agent, *(f"{key}={value}" for key, value in settings.items())])
-        for agent, settings in study["agent_settings"].items()
-    }
+    chosen = {}
+    for agent, grid in sweep["agent_settings"].items():
+        swept = [key for key, values in grid.items() if isinstance(values, list)]
+        chosen[agent] = "+".join([agent, *(f"{key}={study['agent_settings'][agent][key]}" for key in swept)])
     assert by_base.idxmax().to_dict() == chosen
     assert set(by_base.size()) == {6}
     assert set(study["seeds"]).isdisjoint(sweep["seeds"])
+
+
+def test_the_first_study_gives_each_agent_the_best_of_its_six_settings_on_other_seeds(config_of):
+    means = pd.read_csv(PUBLISHED / "tuning.csv").groupby("agent")[["anytime", "policy"]].mean().mean(axis=1)
+    assert_the_best_of_six_is_chosen(config_of("standard"), config_of("tuning"), means)
+
+
+def test_the_second_study_does_so_on_other_tasks_too_with_its_own_share_of_noise(config_of):
+    study, sweep = config_of("standard-2"), config_of("tuning-2")
+    trials = pd.read_csv(PUBLISHED / "tuning-2.csv").groupby(["agent", "noise"])
+    means = trials[["anytime", "policy"]].mean().mean(axis=1).unstack()
+    weighted = (11 * means["none"] + 3 * means["paper"]) / 14
+    assert_the_best_of_six_is_chosen(study, sweep, weighted.fillna(means["none"]))
+    assert set(study["tasks"]).isdisjoint(sweep["tasks"])

@@ -35,7 +35,7 @@ class SequenceSettings(Settings):
 
     length: Annotated[float, Field(gt=0, le=2000)] = 5
     """Places for each qubit, up to the task's `max_gates`."""
-    gate_cost: NonNegativeFloat = 0.05
+    gate_cost: NonNegativeFloat = 0
     """What one unit of the objective adds to log(error / threshold)."""
     batch_size: Batch = 50
     """The circuits that are drawn for an update."""
@@ -61,6 +61,8 @@ class GQESettings(SequenceSettings):
 
 
 class DQASSettings(SequenceSettings):
+    length: Annotated[float, Field(gt=0, le=2000)] = 14
+    """Places for each qubit, up to the task's `max_gates`."""
     learning_rate: PositiveFloat = 0.1
     """Adam's, for the logits and for the angles."""
     restart_every: Annotated[int, Field(ge=1)] = 200
