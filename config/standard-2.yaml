@@ -17,20 +17,20 @@ leave_out:
   "*-fan": [default/paper, ghz3, vqsd2, vqc3, h2o-bohr, h3-ion, lih-tapered, hf-tapered]
   ddqn-warm: [default/paper, ghz3, vqsd2, vqc3]
 steps:
-  ghz3: 60000
+  ghz3: 50000
   vqsd2: 30000
   vqc3: 15000
-  h2: 120000
+  h2: 80000
   h2/paper: 80000
   beh2-bohr: 200000
   beh2-bohr/paper: 100000
-  h2o-bohr: 100000
+  h2o-bohr: 150000
   h2o-bohr/paper: 60000
   lih6: 150000
-  h3-ion: 120000
-  h2-631g: 150000
-  lih-tapered: 150000
-  hf-tapered: 150000
+  h3-ion: 200000
+  h2-631g: 200000
+  lih-tapered: 250000
+  hf-tapered: 250000
 
 # The best of each agent's six in tuning-2.yaml.
 agent_settings:
