@@ -24,4 +24,4 @@ agent_settings:
   anneal-cool: {base: anneal, hot: 0.3}
   evolve: {population: 2, blocks: 0.8, dressing: 0.6}
   mcts: {rounds: 20, rollout: 0}
-  replay: {search_steps: 500, steps: 500000}
+  replay: {search_steps: 500}
