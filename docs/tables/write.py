@@ -8,13 +8,14 @@ import sys
 from pathlib import Path
 
 import circuits
+import families
 import fitted
 import study
 import suites
 from cells import ROOT, markdown
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TABLES = vars(circuits) | vars(fitted) | vars(study) | vars(suites)
+TABLES = vars(circuits) | vars(families) | vars(fitted) | vars(study) | vars(suites)
 
 
 def with_tables(page: Path) -> str:

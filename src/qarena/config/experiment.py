@@ -100,7 +100,7 @@ class ExperimentSettings(Settings):
     allow_missing: bool = False
     """Report the runs that have finished, name the others, and start no search."""
     reference: str | None = None
-    """A published study, whose tasks, seeds, budgets and runs to take: `standard`, or a folder."""
+    """A published study, by its name or its folder, whose tasks, seeds, budgets and runs to take."""
     seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)]
     """Each run is made once with each seed."""
     max_seeds: CountByTask = {}

@@ -11,7 +11,8 @@ from qarena.config.tasks import migrated
 from qarena.errors import InputError, located, unknown
 from qarena.storage.yaml import read_yaml
 
-STANDARD = "standard"
+STUDIES = {"standard": ".", "families": "families"}
+"""Those that come with qarena, and their folders under results/published/."""
 STUDY_CONFIG = "study.yaml"
 STUDY_VERSION = 2
 """Version 1 has no stamp, no table of improvements, and another merit under noise."""
@@ -32,17 +33,18 @@ def pipeline_folder() -> Path:
     return package / "pipeline" if (package / "pipeline").is_dir() else package.parents[1]
 
 
-def standard_folder() -> Path:
+def published_folder(study: str) -> Path:
     """In a checkout it goes when results/ is deleted, and `git checkout results` brings it back."""
-    return pipeline_folder() / "results/published"
+    return pipeline_folder() / "results/published" / STUDIES[study]
 
 
 def study_folder(reference: str) -> Path:
-    """That of `standard`, or any that `qarena publish` wrote."""
-    folder = standard_folder() if reference == STANDARD else Path(reference)
+    """That of one of `STUDIES`, or any that `qarena publish` wrote."""
+    folder = published_folder(reference) if reference in STUDIES else Path(reference)
     if not (folder / STUDY_CONFIG).is_file():
         raise InputError(
-            f"reference: {folder} holds no study; give `standard`, or a folder that `qarena publish` wrote"
+            f"reference: {folder} holds no study; give {', '.join(STUDIES)}, "
+            "or a folder that `qarena publish` wrote"
         )
     return folder
 

@@ -14,7 +14,7 @@ from qarena.analysis.search.learning import gain
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import KEY, learners, title_of
 from qarena.analysis.search.tables import anytime_unit, table
-from qarena.config.studies import STUDY_CONFIG, standard_folder
+from qarena.config.studies import STUDY_CONFIG, published_folder
 
 OVERALL = (
     "Quality over all tasks: each agent's interquartile mean, with a 95% interval from a bootstrap over "
@@ -59,7 +59,7 @@ def headlines(root: Path) -> Iterator[Block]:
 
 def published_section() -> Section:
     """The ranking of the reference study, from the files that come with qarena."""
-    folder, title = standard_folder(), "The published ranking"
+    folder, title = published_folder("standard"), "The published ranking"
     if not (folder / STUDY_CONFIG).exists():
         return Section(title, [Paragraph("It is missing from results/published/.", notice=True)])
     runs, aggregate, comparisons = (
