@@ -27,7 +27,11 @@ CHECKS = {
         100,
         {"fixed_angles": 4, "largest_angle": 0.4, "length": 2.5, "gate_cost": 0.002},
     ),
-    "dqas": ({"task": "ghz3", "gate_set": ["ry", "cx"], "threshold": 1e-4}, 2000, {"length": 4 / 3}),
+    "dqas": (
+        {"task": "ghz3", "gate_set": ["ry", "cx"], "threshold": 1e-4},
+        2000,
+        {"length": 4 / 3, "gate_cost": 0.05},
+    ),
     "evolve": (
         {"task": "Li 0 0 0; H 0 0 1.6", "frozen_core": False, "objective": "cx"}
         | {"start": "hartree-fock", "gate_set": ["ry", "cx"], "max_gates": 80},

@@ -5,7 +5,7 @@ from judges import cost_of, size_of
 from qiskit import qasm3
 
 from qarena.analysis.search.published import read_study
-from qarena.config.studies import with_reference
+from qarena.config.studies import study_folder, with_reference
 from qarena.tasks.family import family_of
 from qarena.tasks.loading import make_task
 from qarena.workflow.experiment import Experiment
@@ -30,3 +30,11 @@ def test_qiskit_confirms_a_held_out_circuit_of_each_agent(name):
         assert error == pytest.approx(row["error"], abs=1e-8)
         assert error <= task.threshold
         assert size_of(circuit).items() <= row.items()
+
+
+def test_a_users_own_study_of_that_name_comes_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "families").mkdir()
+    assert study_folder("families").match("results/published/families")
+    (tmp_path / "families/study.yaml").write_text("seeds: [0]")
+    assert study_folder("families").resolve() == tmp_path / "families"

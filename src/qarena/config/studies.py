@@ -39,8 +39,10 @@ def published_folder(study: str) -> Path:
 
 
 def study_folder(reference: str) -> Path:
-    """That of one of `STUDIES`, or any that `qarena publish` wrote."""
-    folder = published_folder(reference) if reference in STUDIES else Path(reference)
+    """Any that `qarena publish` wrote, or else that of one of `STUDIES`. `standard` is always qarena's."""
+    folder = Path(reference)
+    if reference == "standard" or (reference in STUDIES and not (folder / STUDY_CONFIG).is_file()):
+        folder = published_folder(reference)
     if not (folder / STUDY_CONFIG).is_file():
         raise InputError(
             f"reference: {folder} holds no study; give {', '.join(STUDIES)}, "
