@@ -23,9 +23,9 @@ def test_qiskit_confirms_each_published_circuit(name):
 def assert_the_best_of_six_is_chosen(study, sweep, means):
     by_base = means.groupby(lambda name: name.partition("+")[0])
     chosen = {}
-    for agent, grid in sweep["agent_settings"].items():
-        swept = [key for key, values in grid.items() if isinstance(values, list)]
-        chosen[agent] = "+".join([agent, *(f"{key}={study['agent_settings'][agent][key]}" for key in swept)])
+    for agent, settings in study["agent_settings"].items():
+        if own := [f"{key}={settings[key]}" for key in settings if key not in ("base", "environment", "fan")]:
+            chosen[agent] = "+".join([agent, *own])
     assert by_base.idxmax().to_dict() == chosen
     assert set(by_base.size()) == {6}
     assert set(study["seeds"]).isdisjoint(sweep["seeds"])
