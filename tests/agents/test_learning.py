@@ -8,7 +8,7 @@ from qarena.agents.budget import BudgetSpent
 from qarena.runs.search import make_agent, new_search
 from qarena.tasks.loading import make_task
 
-BELL_STEPS = {"a2c": 10_000, "a3c": 10_000, "ppo": 24_000, "tppo": 24_000}
+BELL_STEPS = {"a2c": 10_000, "a3c": 14_000, "ppo": 24_000, "tppo": 24_000}
 
 
 def bell_states_per_step(name, seed):

@@ -11,7 +11,7 @@ from searching import agent_on, settings_of
 from stable_baselines3 import A2C
 
 from qarena.agents.a3c_worker import Assignment, Worker, make_network
-from qarena.agents.networks.adam import RowAdam
+from qarena.agents.networks.adam import RowAdam, moments, shared_step
 from qarena.agents.networks.tables import Table, row_gradient
 from qarena.config.agents import A3CSettings
 from qarena.config.chemistry import ChemistryExperiment
@@ -80,6 +80,35 @@ def test_adam_on_rows_follows_adam_on_the_whole_table():
         theirs.step()
     torch.testing.assert_close([table[0], bias], [copies[0][0], copies[1]])
     assert (table - copies[0]).norm() < 0.03 * (copies[0] - start).norm()
+
+
+@pytest.mark.parametrize(("kind", "step"), [(RowAdam, RowAdam.step), (torch.optim.Adam, shared_step)])
+def test_the_guard_for_shared_moments_changes_no_step_of_one_process(kind, step):
+    """Slopes that grow by β₂/β₁ a step give Adam its longest step, so they come closest to the guard."""
+    weights = [torch.nn.Parameter(torch.zeros(3)) for _ in range(2)]
+    ours, theirs = kind(weights[:1], 1e-3), torch.optim.Adam(weights[1:], 1e-3)
+    for count in range(100):
+        weights[0].grad = weights[1].grad = torch.tensor([(0.999 / 0.9) ** count, np.sin(count), 0.0]).float()
+        step(ours)
+        theirs.step()
+    torch.testing.assert_close(*weights)
+
+
+@pytest.mark.parametrize("path", ["dense", "rows", "idle rows", "pytorch"])
+def test_a_gradient_that_reached_the_first_moment_alone_moves_no_weight_far(path):
+    """As when A3C's workers collide. Unguarded, the weights would move by 10 million times the rate."""
+    weight = Table(1, 2).weight if "rows" in path else torch.nn.Parameter(torch.zeros(1, 2))
+    optimiser = (torch.optim.Adam if path == "pytorch" else RowAdam)([weight], 1e-3)
+    state, before = moments(optimiser, weight), weight.detach().clone()
+    state["exp_avg"] += 0.1
+    state["step"] += 1000
+    if "rows" in path:
+        state["row_steps"] += 999 if path == "idle rows" else 1000
+        row_gradient(weight).add(np.ones((1, 1), np.float32), 1, 0, np.zeros((1, 2), np.float32))
+    else:
+        weight.grad = torch.zeros(1, 2)
+    shared_step(optimiser) if path == "pytorch" else optimiser.step()
+    assert 0 < (before - weight).min() <= (before - weight).max() < 15e-3
 
 
 @pytest.mark.parametrize("name", ["ddqn", "a2c", "ppo"])

@@ -11,7 +11,7 @@ import torch
 from qarena.agents.actor_critic import MaskedActorCritic, backpropagate_advantages
 from qarena.agents.budget import Budget
 from qarena.agents.learner import configure_torch, network_options
-from qarena.agents.networks.adam import ADAMS
+from qarena.agents.networks.adam import ADAMS, shared_step
 from qarena.agents.networks.tables import share_rows
 from qarena.agents.rollouts import Rollout
 from qarena.agents.search import Search
@@ -119,7 +119,10 @@ class Worker:
         """Apply the gradient to the shared network, with no lock."""
         for local, shared in self._weights:
             shared.grad = local.grad
-        self.assignment.shared.optimizer.step()
+        if self.local.trains_on_arrays:
+            self.assignment.shared.optimizer.step()
+        else:
+            shared_step(self.assignment.shared.optimizer)
 
     def _step(self) -> tuple[np.ndarray, ...]:
         """The observations, the actions and the values there, the rewards, and which episodes have ended."""

@@ -115,6 +115,21 @@ def moments(optimiser: torch.optim.Adam, weight: torch.Tensor) -> dict[str, torc
     return state
 
 
+@torch.no_grad()
+def shared_step(optimiser: torch.optim.Adam) -> None:
+    """A step on moments that other processes write too. PyTorch's own has no guard like `_root`."""
+    for group in optimiser.param_groups:
+        beta1, beta2 = group["betas"]
+        least = float(_least_root.py_func(beta1, beta2))  # type: ignore[attr-defined]
+        for weight in group["params"]:
+            state = moments(optimiser, weight)
+            step = state["step"].add_(1).clone()
+            mean = state["exp_avg"].lerp_(weight.grad, 1 - beta1).clone()
+            root = state["exp_avg_sq"].lerp_(weight.grad.square(), 1 - beta2).sqrt()
+            root = root.maximum(least * mean.abs()) / (1 - beta2**step).sqrt()
+            weight.addcdiv_(mean / (1 - beta1**step), root + group["eps"], value=-group["lr"])
+
+
 class RowPolicy(BasePolicy):
     """A base for a policy whose optimiser may be a `RowAdam`."""
 
@@ -164,12 +179,12 @@ def _dense_step(
         np.float32(rate * _correction(step[0], log1, log2)),
         np.float32(epsilon * math.sqrt(1 - beta2 ** step[0])),
     )
-    take1, take2 = np.float32(1 - beta1), np.float32(1 - beta2)
+    take1, take2, least = np.float32(1 - beta1), np.float32(1 - beta2), _least_root(beta1, beta2)
     for index in range(len(weight)):
         derivative = derivatives[index]
         mean = means[index] = means[index] + take1 * (derivative - means[index])
         square = squares[index] = squares[index] + take2 * (derivative * derivative - squares[index])
-        weight[index] -= stride * mean / (np.sqrt(square) + floor)
+        weight[index] -= stride * mean / (_root(square, mean, least) + floor)
 
 
 @entry_point
@@ -194,7 +209,7 @@ def _row_step(
         single(rate * _correction(step[0], log1, log2)),
         single(epsilon * math.sqrt(1 - beta2 ** step[0])),
     )
-    take1, take2 = single(1 - beta1), single(1 - beta2)
+    take1, take2, least = single(1 - beta1), single(1 - beta2), _least_root(beta1, beta2)
     decay = beta1 / math.sqrt(beta2)  # of a row's move, from one idle step to the next
     # By the idle steps. Most rows share a few, and the exponentials take as long as a row's update.
     known = np.full((_IDLE_KEPT + 1, 3), single(-1))
@@ -211,14 +226,15 @@ def _row_step(
             keep1, keep2, missed = known[at, 0], known[at, 1], known[at, 2]
             for column in range(width):
                 index = start + column
-                table[index] -= missed * means[index] / (np.sqrt(squares[index]) + floor)
-                means[index] *= keep1
+                mean = means[index]
+                table[index] -= missed * mean / (_root(squares[index], mean, least) + floor)
+                means[index] = mean * keep1
                 squares[index] *= keep2
         for column in range(width):
             index, derivative = start + column, derivatives[place, column]
             mean = means[index] = means[index] + take1 * (derivative - means[index])
             square = squares[index] = squares[index] + take2 * (derivative * derivative - squares[index])
-            table[index] -= stride * mean / (np.sqrt(square) + floor)
+            table[index] -= stride * mean / (_root(square, mean, least) + floor)
         row_steps[row] = step[0]
 
 
@@ -226,3 +242,15 @@ def _row_step(
 def _correction(step: float, log1: float, log2: float) -> float:
     """For the moments' start at zero, from the logarithms of the betas."""
     return math.sqrt(1 - math.exp(log2 * step)) / (1 - math.exp(log1 * step))
+
+
+@inner
+def _least_root(beta1: float, beta2: float) -> np.float32:
+    """No sequence of gradients leaves the second moment's root below this share of the first moment."""
+    return np.float32(math.sqrt((1 - beta2) * max(1 - beta1**2 / beta2, 0.0)) / (1 - beta1))
+
+
+@inner
+def _root(square: np.float32, mean: np.float32, least: np.float32) -> np.float32:
+    """The second moment's root. When A3C's workers collide, a gradient may reach the first moment alone."""
+    return max(np.sqrt(square), least * abs(mean))
