@@ -145,6 +145,7 @@ settings = GRPOConfig(
 )
 data = Dataset.from_list([problem | {"prompt": start}] * 3)
 trainer = GRPOTrainer(sys.argv[1], [completed, qarena.qcb.reward], settings, data)
+trainer.model.requires_grad_(False).model.norm.requires_grad_(True)  # spares the rest of the backward pass
 before = trainer.model.model.norm.weight.clone()
 trainer.train()
 steps = [step for step in trainer.state.log_history if "grad_norm" in step]
