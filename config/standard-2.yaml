@@ -40,7 +40,7 @@ agent_settings:
   dqn-per: {learning_rate: 1.0e-3, exploration_fraction: 0.25}
   dqn-rank: {learning_rate: 1.0e-3, exploration_fraction: 0.25}
   a2c: {learning_rate: 1.0e-3, entropy_weight: 0.01}
-  a3c: {learning_rate: 3.0e-3, entropy_weight: 0.01}
+  a3c: {learning_rate: 1.0e-3, entropy_weight: 0.01}
   ppo: {learning_rate: 1.0e-3, entropy_weight: 0.01}
   tppo: {learning_rate: 3.0e-4, entropy_weight: 0.01}
 
@@ -60,7 +60,7 @@ agent_settings:
   dqn-per-fan: {base: dqn-per, environment: *fan, learning_rate: 3.0e-4, exploration_fraction: 0.25}
   dqn-rank-fan: {base: dqn-rank, environment: *fan, learning_rate: 3.0e-3, exploration_fraction: 0.5}
   a2c-fan: {base: a2c, environment: *fan, learning_rate: 3.0e-3, entropy_weight: 0.03}
-  a3c-fan: {base: a3c, environment: *fan, learning_rate: 3.0e-4, entropy_weight: 0.01}
+  a3c-fan: {base: a3c, environment: *fan, learning_rate: 3.0e-4, entropy_weight: 0.03}
   ppo-fan: {base: ppo, environment: *fan, learning_rate: 3.0e-4, entropy_weight: 0.01}
   tppo-fan: {base: tppo, environment: *fan, learning_rate: 3.0e-4, entropy_weight: 0.01}
   random-fan: {base: random, environment: *fan}
