@@ -387,7 +387,7 @@ agent_settings:
   a3c:
     width: 128
     layers: 2
-    learning_rate: 0.003
+    learning_rate: 0.001
     environments: 8
     rollout_steps: 5
     entropy_weight: 0.01
@@ -537,7 +537,7 @@ agent_settings:
     environment:
       gate_set: *id001
     learning_rate: 0.0003
-    entropy_weight: 0.01
+    entropy_weight: 0.03
   ppo-fan:
     base: ppo
     environment:
