@@ -85,8 +85,13 @@ def or_nothing(figure: Figure) -> Figure:
 
 def save(figure: Figure, path: str | Path) -> None:
     """Write a PNG for the report, and a PDF beside it for a paper."""
+    # Laid out and measured once for both, since that is half the work.
+    figure.set_dpi(130)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    edges = figure.get_tightbbox().padded(0.1)
     with atomic_path(path) as temporary:
-        figure.savefig(temporary, format="png", dpi=130, bbox_inches="tight")
-    figure.set_layout_engine("none")  # it is laid out, and that is half the work
+        figure.savefig(temporary, format="png", dpi=figure.dpi, bbox_inches=edges)
     with atomic_path(Path(path).with_suffix(".pdf")) as temporary, mpl.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(temporary, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+        figure.savefig(temporary, format="pdf", bbox_inches=edges, metadata={"CreationDate": None})
