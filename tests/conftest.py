@@ -17,6 +17,9 @@ os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL
 # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# With these libraries loaded, Python's own rate spends an eighth of the tests' time on collecting.
+gc.set_threshold(200_000)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 
@@ -51,7 +54,7 @@ def process_state():
     np.random.seed(0)
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(0)
-    logger, threshold = logging.getLogger("qarena"), gc.get_threshold()
+    logger = logging.getLogger("qarena")
     level = logger.level
     with mock.patch.dict(os.environ), pytest.MonkeyPatch.context() as patch:
         patch.setattr(logger, "handlers", list(logger.handlers))
@@ -59,7 +62,6 @@ def process_state():
         patch.chdir(Path.cwd())
         yield
     logger.setLevel(level)
-    gc.set_threshold(*threshold)
     if torch := sys.modules.get("torch"):
         torch.set_flush_denormal(False)  # a learner turns it on, and Hypothesis then refuses to draw floats
 

@@ -24,7 +24,13 @@ from qarena.storage.recorder import RECORDER
 
 # A scheduler signals every process. The run saves, and then ends its workers.
 _LEFT_TO_RUN = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
+_PROGRAM = f"""
+import gc, sys
+gc.set_threshold(200_000)  # or collecting takes a quarter of the time to load PyTorch
+sys.path[:] = sys.argv[2:]
+from {__name__} import serve
+serve(int(sys.argv[1]))
+"""
 
 
 def can_fork() -> bool:

@@ -1,5 +1,6 @@
 """Compile and load what training jobs use, before any starts: `python -m qarena.runs.warm`."""
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -39,6 +40,7 @@ def compile_baselines() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # or collecting takes a quarter of the time
     load_libraries()
     compile_learners()
     compile_baselines()
