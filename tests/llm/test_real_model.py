@@ -123,8 +123,8 @@ def test_the_server_saying_that_a_prompt_is_too_long_is_recorded_as_that(results
 
 
 GRPO = """
-import gc
-gc.set_threshold(200_000)  # or collecting takes a quarter of the imports' time
+from qarena.workflow.jobs import collect_garbage_rarely
+collect_garbage_rarely()
 import json, sys, qarena, torch
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
