@@ -1,9 +1,12 @@
 """Which edits change a hash of code."""
 
+import ast
 import importlib
 import itertools
+import os
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from pipeline import ROOT
@@ -12,7 +15,7 @@ from searching import search, settings_of
 import qarena
 from qarena.config.run import unused_readers
 from qarena.runs.records import read_settings
-from qarena.storage import libraries
+from qarena.storage import libraries, syntax_tree
 from qarena.storage.hashes import WITHOUT_EFFECT, code_hash, reached_code
 from qarena.tasks import molecules
 
@@ -72,6 +75,41 @@ def test_a_users_agent_follows_its_built_in_base_and_no_other(tmp_path, text):
     reached = reached_code(file)
     assert {"qarena.agents.ppo.PPOAgent", "qarena.agents.base.Agent", "torch"} <= reached.keys()
     assert "qarena.agents.dqn.DQNAgent" not in reached
+
+
+@pytest.fixture
+def our_module(tmp_path, monkeypatch):
+    """A file that counts as qarena's own, and so has its tree kept."""
+    monkeypatch.setattr(syntax_tree, "_PACKAGE", tmp_path)
+    (file := tmp_path / "module.py").write_text("import math\nangle = math.pi / 2\nname = 'Å'", "utf-8")
+    return file
+
+
+def test_a_kept_tree_is_used_until_the_file_or_the_parser_changes(our_module, monkeypatch):
+    with mock.patch("ast.parse", wraps=ast.parse) as parse:
+        first = syntax_tree.syntax_tree(our_module)
+        assert (syntax_tree.syntax_tree(our_module), parse.call_count) == (first, 1)
+
+        monkeypatch.setattr(syntax_tree, "_THIS_CODE", b"a later release")
+        assert (syntax_tree.syntax_tree(our_module), parse.call_count) == (first, 2)
+
+    before = our_module.stat()
+    our_module.write_bytes(our_module.read_bytes().replace(b"2", b"4"))
+    os.utime(our_module, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert syntax_tree.syntax_tree(our_module).definitions["angle"] != first.definitions["angle"]
+
+
+@pytest.mark.parametrize("damaged", [b"", b'{"', b"\xd7\x00"])
+def test_a_damaged_tree_is_made_again(our_module, damaged):
+    first = syntax_tree.syntax_tree(our_module)
+    (kept,) = our_module.parent.glob("__pycache__/*.tree")
+    kept.write_bytes(damaged)
+    assert syntax_tree.syntax_tree(our_module) == first
+
+
+def test_a_tree_that_cannot_be_kept_is_still_given(our_module):
+    (our_module.parent / "__pycache__").touch()  # no folder can be made there, even by root
+    assert syntax_tree.syntax_tree(our_module).imports == {"math": ["math"]}
 
 
 def test_a_runs_hash_follows_the_users_backend(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 from qarena.config.agents import AGENTS, agent_path
 from qarena.runs.api import search
 from qarena.storage.hashes import code_hash
+from qarena.storage.syntax_tree import syntax_tree
 
 
 def load_libraries() -> None:
@@ -41,6 +42,8 @@ def compile_baselines() -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # or collecting takes a quarter of the time
+    for file in Path(__file__).parents[1].rglob("*.py"):
+        syntax_tree(file)
     load_libraries()
     compile_learners()
     compile_baselines()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qarena.storage.libraries import DECISIVE, version_of
-from qarena.storage.syntax_tree import ALWAYS, SyntaxTree
+from qarena.storage.syntax_tree import ALWAYS, SyntaxTree, syntax_tree
 
 WITHOUT_EFFECT = (
     # Tables of settings, which reach a job as values and are hashed as such.
@@ -57,7 +57,7 @@ NOT_OWN = ("qarena", *DECISIVE)
 """Without these, what is left of a run's code is the user's."""
 
 _PYTHONS = {*sys.stdlib_module_names, "__main__"}
-_syntax_tree = functools.cache(SyntaxTree)
+_syntax_tree = functools.cache(syntax_tree)
 
 
 def settings_hash(settings: Any) -> str:
@@ -137,11 +137,11 @@ def _contents(target: str | Path) -> tuple[dict[str, str], list[str]]:
     if file is None:
         return {}, []
     tree, is_ours = _syntax_tree(file), _top(module) == "qarena"
-    if is_ours and name and (name in tree.statements or name in tree.imports):
-        names, uses = {ALWAYS, name} & tree.statements.keys(), {name}
+    if is_ours and name and (name in tree.definitions or name in tree.imports):
+        names, uses = {ALWAYS, name} & tree.definitions.keys(), {name}
     else:
-        names, uses = set(tree.statements), set(tree.imports)
-    definitions = {name: tree.definition(name) for name in names}
+        names, uses = set(tree.definitions), set(tree.imports)
+    definitions = {name: tree.definitions[name] for name in names}
     texts = {f"{module or file}.{name}": definition.text for name, definition in definitions.items()}
     uses = uses.union(*(definition.uses for definition in definitions.values()))
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
@@ -163,7 +163,7 @@ def _located(target: str) -> tuple[Path | None, str, str]:
 
 def _full_names(use: str, tree: SyntaxTree, module: str, package: str) -> Iterator[str]:
     first, dot, rest = use.partition(".")
-    if module and first in tree.statements:
+    if module and first in tree.definitions:
         yield f"{module}.{first}"
     for target in tree.imports.get(first, ()):
         if package or not target.startswith("."):

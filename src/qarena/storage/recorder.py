@@ -24,7 +24,7 @@ from typing import Any
 from qarena.errors import InputError
 from qarena.storage.hashes import is_installed, module_file, own_modules
 from qarena.storage.reads import ABSENT, Reads, hash_of, variable_hash
-from qarena.storage.syntax_tree import SyntaxTree
+from qarena.storage.syntax_tree import syntax_tree
 
 _NOTES = "QARENA_READS"
 """The variable that names the temporary file of notes, to which a run's worker processes add theirs."""
@@ -137,7 +137,7 @@ class Recorder:
                 return
             self._note_own(Path(file))
             self._note(f"code {file}")
-        imported = set().union(*SyntaxTree(Path(file)).imports.values())
+        imported = set().union(*syntax_tree(Path(file)).imports.values())
         for top in {name.partition(".")[0] for name in imported} - {"qarena", *sys.stdlib_module_names}:
             for distribution in _distributions().get(top, ()):
                 self._note(f"library {distribution}")

@@ -4,16 +4,23 @@ Comments, docstrings, layout, the types of arguments and the wording of errors a
 """
 
 import ast
-import functools
+import hashlib
+import importlib.util
+import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from qarena.errors import QarenaError
+from qarena.storage.atomic import write_text
 
 ALWAYS = ""
 """The name of the statements that take effect on import, whichever definition is asked for."""
 
+_PACKAGE = Path(__file__).parents[1]
+_THIS_CODE = Path(__file__).read_bytes()
 _TYPES = {(ast.arg, "annotation"), (ast.FunctionDef, "returns")}
 _SILENT_FIELDS = ("ctx", "kind", "msg", "type_comment", "type_params")
 _LOGS = re.compile(r"print|warnings\.warn|(_?logger|logging)\.(debug|info|warning|error|exception)")
@@ -23,31 +30,52 @@ _REGISTERS = re.compile(r"register|overload")
 
 class Definition(NamedTuple):
     text: str
-    uses: frozenset[str]
+    uses: list[str]
     """The names in it, with their attributes, such as `np.linalg.norm`."""
 
 
-class SyntaxTree:
-    def __init__(self, file: Path) -> None:
-        tree = ast.parse(file.read_bytes(), filename=file)
-        self.imports: dict[str, set[str]] = defaultdict(set)
-        """What each imported name stands for, in lazy imports too. A relative one keeps its dots."""
-        for node in _statements(tree):
-            for name, target in _bindings(node):
-                self.imports[name].add(target)
-        self.statements: dict[str, list[ast.stmt]] = {ALWAYS: []}
-        """The top-level statements, by the name that they define."""
-        for statement in tree.body:
-            for name in _defined_names(statement):
-                self.statements.setdefault(name, []).append(statement)
-        self.definition = functools.cache(self._definition)
+class SyntaxTree(NamedTuple):
+    imports: dict[str, list[str]]
+    """What each imported name stands for, in lazy imports too. A relative one keeps its dots."""
+    definitions: dict[str, Definition]
+    """The top-level statements, by the name that they define."""
 
-    def _definition(self, name: str) -> Definition:
-        uses: set[str] = set()
-        shape = _shape(self.statements[name], uses)
-        imported = {use.partition(".")[0] for use in uses} & self.imports.keys()
-        meanings = sorted((use, target) for use in imported for target in self.imports[use])
-        return Definition(repr([shape, meanings]), frozenset(uses))
+
+def syntax_tree(file: Path) -> SyntaxTree:
+    """The file's tree. qarena's own are kept beside their bytecode, since every job needs them."""
+    source = file.read_bytes()
+    if not file.is_relative_to(_PACKAGE):
+        return _parsed(source, file)
+    cache = Path(importlib.util.cache_from_source(file)).with_suffix(".tree")
+    key = hashlib.sha256(_THIS_CODE + source).hexdigest()
+    with suppress(OSError, ValueError, KeyError):  # missing, damaged or stale
+        imports, definitions = json.loads(cache.read_bytes())[key]
+        return SyntaxTree(imports, {name: Definition(*fields) for name, fields in definitions.items()})
+    tree = _parsed(source, file)
+    with suppress(QarenaError):  # an install may be read-only
+        write_text(cache, json.dumps({key: tree}))
+    return tree
+
+
+def _parsed(source: bytes, file: Path) -> SyntaxTree:
+    module = ast.parse(source, filename=file)
+    imports: dict[str, list[str]] = {}
+    for node in _statements(module):
+        for name, target in _bindings(node):
+            imports[name] = sorted({*imports.get(name, ()), target})
+    statements: dict[str, list[ast.stmt]] = {ALWAYS: []}
+    for statement in module.body:
+        for name in _defined_names(statement):
+            statements.setdefault(name, []).append(statement)
+    return SyntaxTree(imports, {name: _definition(body, imports) for name, body in statements.items()})
+
+
+def _definition(statements: list[ast.stmt], imports: dict[str, list[str]]) -> Definition:
+    uses: set[str] = set()
+    shape = _shape(statements, uses)
+    imported = {use.partition(".")[0] for use in uses} & imports.keys()
+    meanings = sorted((use, target) for use in imported for target in imports[use])
+    return Definition(repr([shape, meanings]), sorted(uses))
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
