@@ -1,6 +1,8 @@
 """The published runs stand in for today's, so today's code must still pose their tasks.
 
-study_episodes.jsonl has what qarena 0.1 paid for the gates of a published circuit, and for random ones.
+study_episodes.jsonl has what qarena 0.1 paid for the gates of a solution, and for random ones.
+Rounding picks the angle of a rotation that has no effect yet, so it differs between processors. In these
+episodes no error depends on such an angle: check that for any that you add.
 """
 
 import json
