@@ -130,3 +130,10 @@ def test_the_report_opens_with_a_molecules_circuit_and_not_a_familys():
     assert _on_circuit(runs, shortest, usual).startswith(
         "The shortest circuit for the molecule h2 has 6 gates"
     )
+
+
+def test_a_skipped_baseline_leaves_the_others_counts_whole():
+    runs = pd.DataFrame({"task": ["h2"], "noise": "none", "held_out": False})
+    shortest = runs.assign(method="grow", gates=6, cx=3, error=1e-4, success=True)
+    usual = pd.concat([shortest.assign(method="uccsd", gates=40), runs.assign(method="qeb-adapt")])
+    assert _on_circuit(runs, shortest, usual).endswith("has 40 gates and 3 CX.")

@@ -127,5 +127,5 @@ def _on_circuit(runs: pd.DataFrame, shortest: pd.DataFrame, baselines: pd.DataFr
     return (
         f"The shortest circuit for the molecule {row['task']} has {row['gates']} gates, {row['cx']} of them "
         f"CX, and an error of {1e3 * row['error']:.2f} mHa. It is by {row['method']}. UCCSD, unpruned, has "
-        f"{row['gates_uccsd']} gates and {row['cx_uccsd']} CX."
+        f"{row['gates_uccsd']:.0f} gates and {row['cx_uccsd']:.0f} CX."
     )
