@@ -19,7 +19,8 @@ _njit: Any = functools.partial(numba.njit, fastmath=_FAST_MATH, error_model="num
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other compiled functions call."""
-    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    # Unstated, `_nrt` is the first caller's, and under an `inner` one the kernel could not allocate.
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(function)
 
 
 def inner(function: Function) -> Function:
