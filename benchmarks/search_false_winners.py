@@ -12,6 +12,7 @@ from qarena.analysis.search.measures import qualities
 from qarena.analysis.search.published import read_study
 from qarena.analysis.search.quality import MEASURES
 from qarena.analysis.search.significance import compare_all
+from qarena.config.studies import REFERENCE_STUDY
 
 TRIALS = 1000
 
@@ -21,7 +22,7 @@ def has_false_verdict(seeds: np.ndarray, rng: np.random.Generator) -> bool:
     return (tests["verdict"] == "better").any()
 
 
-measured = qualities(*read_study("standard")[:3])
+measured = qualities(*read_study(REFERENCE_STUDY)[:3])
 grids = [by_seed(measured, measure)[agent] for measure in MEASURES for agent in LEARNERS]
 # Seeds that all tie can give no verdict, and would flatter the share.
 columns = [column for grid in grids for column in grid.T if np.ptp(column)]

@@ -5,10 +5,11 @@ as it is stored, and in other orders of the gates that share no qubit.
 import random
 
 import pandas as pd
-from measure import ROOT
 
 from qarena import qasm
+from qarena.analysis.search.published import read_study
 from qarena.circuits.circuit import Circuit, Gate
+from qarena.config.studies import REFERENCE_STUDY
 from qarena.envs.circuit_search import CircuitSearchEnv
 
 ORDERS = 200
@@ -36,10 +37,10 @@ def reordered(gates: list[Gate], rng: random.Random) -> list[Gate]:
     return order
 
 
-runs = pd.read_parquet(ROOT / "results/published/runs.parquet").query("agent == 'anneal' and noise == 'none'")
-circuits = pd.read_parquet(ROOT / "results/published/circuits.parquet").query("problem == ''")
+study = read_study(REFERENCE_STUDY)
+runs = study.runs.query("agent == 'anneal' and noise == 'none' and success")
 rows = []
-for run in runs[runs["success"] & ~runs["held_out"]].merge(circuits).itertuples():
+for run in runs.merge(study.circuits).itertuples():
     env, rng = CircuitSearchEnv(run.task, seed=run.seed), random.Random(0)
     gates = [Gate(*row) for row in Circuit.from_qiskit(qasm.loads(run.qasm)).gates.tolist()]
     share = sum(succeeds(env, reordered(gates, rng)) for _ in range(ORDERS)) / ORDERS

@@ -1,4 +1,4 @@
-# The second study, which results/published/standard-2/ holds and docs/study.md describes.
+# The reference study, which results/published/standard-2/ holds and docs/study.md describes.
 name: standard-2
 demonstration: false
 suites: [search]

@@ -1,4 +1,4 @@
-# The reference study, which results/published/ holds and docs/study.md describes.
+# The first study, with the growth track, which results/published/ holds. standard-2.yaml is the reference study.
 name: standard
 demonstration: false
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]

@@ -1,9 +1,9 @@
-"""The reference study."""
+"""The reference study, and the first study's growth track."""
 
 from collections.abc import Iterable
 
 import pandas as pd
-from cells import Rows, names, published, with_interval
+from cells import Rows, listed, names, published, with_interval
 
 from qarena.analysis.search.aggregate import ALL
 from qarena.analysis.search.claims import LEARNERS, POLICY_AGENTS, VALUE_AGENTS
@@ -11,10 +11,13 @@ from qarena.analysis.search.learning import has_not_learned, is_improving
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 
 _FAMILIES = {"all nine": LEARNERS, "the policy agents": POLICY_AGENTS, "the value agents": VALUE_AGENTS}
+_RIVAL_LEARNERS = ("crlqas", "tensorrl", "gqe", "dqas")
+_CONTROLS = ("random", "mcts", "anneal-plain", "anneal", "evolve", "grow")
+_HARDEST = ("h3-ion", "h2-631g", "lih-tapered", "hf-tapered", "lih6")
 
 
 def study_ranking() -> Rows:
-    means, tests = published("aggregate"), published("comparisons")
+    means, tests = _study("aggregate"), _study("comparisons")
     wins = tests[(tests["task"] == ALL) & (tests["measure"] == HEADLINE) & (tests["verdict"] == "better")]
     for row in means[(means["measure"] == HEADLINE) & (means["tasks"] == means["tasks"].max())].itertuples():
         own, beaten = means[means["agent"] == row.agent], wins.loc[wins["agent"] == row.agent, "opponent"]
@@ -28,37 +31,68 @@ def study_ranking() -> Rows:
 
 
 def study_tasks() -> Rows:
-    leaders = published("leaders").query("measure == @HEADLINE and task != @ALL")
-    means = published("learning").set_index(["task", "noise", "agent"])[HEADLINE]
-    for row in leaders.itertuples():
+    for key, own in _study("learning").groupby(["task", "noise"], sort=False):
+        means = own.set_index("agent")[HEADLINE]
+        nine, rivals = (means.filter(agents) for agents in (LEARNERS, _RIVAL_LEARNERS))
         yield {
-            "Task": _task(row.task, row.noise),
-            "Leading learner": f"{_agents(row.leader.split(', '))}, {row.quality:.2f}",
-            "No learner is shown to beat": _agents(row.contenders.split(", ")),
+            "Task": _task(*key),
+            "Best of the nine": f"{nine.max():.2f}, `{nine.idxmax()}`",
+            "Best learning rival": f"{rivals.max():.2f}, `{rivals.idxmax()}`",
+            **{f"`{control}`": f"{quality:.2f}" for control, quality in means.filter(_CONTROLS).items()},
+        }
+
+
+def study_gates() -> Rows:
+    gates = _study("runs").query("success").groupby(["task", "agent"])["gates"].median()
+    baselines = (
+        _study("baselines").dropna(subset="gates").query("success").sort_values("gates", kind="stable")
+    )
+    for task in _HARDEST:
+        learners = gates[task].filter([*LEARNERS, *_RIVAL_LEARNERS])
+        baseline = baselines[baselines["task"] == task].iloc[0]
+        yield {
+            "Task": f"`{task}`",
+            "`random`": f"{gates[task]['random']:g}",
+            "Best learner": f"{learners.min():g}, `{learners.idxmin()}`",
+            "Best baseline": f"{baseline['gates']:g}, {baseline['method']}",
+            **{f"`{control}`": f"{gates[task][control]:g}" for control in ("anneal", "evolve", "grow")},
+        }
+
+
+def study_moves() -> Rows:
+    means = _study("subsets").query("subset == 'tasks of dqn-fan'").set_index(["agent", "measure"])
+    arms = {"anneal": ("anneal-plain", "anneal")}
+    arms |= {agent: (agent, f"{agent}-fan") for agent in (*POLICY_AGENTS, *VALUE_AGENTS, "random")}
+    for agent, pair in arms.items():
+        plain, fan = (means.loc[arm] for arm in pair)
+        yield {
+            "Agent": f"`{agent}`",
+            f"`{HEADLINE}` without fans": with_interval(*plain.loc[HEADLINE, ["iqm", "low", "high"]]),
+            "With fans": with_interval(*fan.loc[HEADLINE, ["iqm", "low", "high"]]),
             **{
-                f"`{control}`": f"{quality:.2f}"
-                for control, quality in means[row.task][row.noise]
-                .filter(["random", "anneal", "grow"])
-                .items()
+                f"`{measure}`, without and with": listed([plain["iqm"][measure], fan["iqm"][measure]], ".2f")
+                for measure in plain.index.drop(HEADLINE)
             },
         }
 
 
 def study_budgets() -> Rows:
-    runs = published("runs").query("agent in @LEARNERS").groupby(["task", "noise"])
-    learning = published("learning").query("agent in @LEARNERS").dropna(subset="flat")
+    runs = _study("runs").query("agent in @LEARNERS").groupby(["task", "noise"])
+    learning = (
+        _study("learning").query("agent in @LEARNERS or agent in @_RIVAL_LEARNERS").dropna(subset="flat")
+    )
     for key, own in learning.groupby(["task", "noise"], sort=False):
         yield {
             "Task": _task(*key),
             "Steps": f"{runs['steps'].max()[key]:,}",
-            "A learner's episodes": f"{runs['episodes'].median()[key]:,.0f}",
+            "Episodes": f"{runs['episodes'].median()[key]:,.0f}",
             "Still improving": _agents(own.loc[is_improving(own), "agent"]),
             "Not yet learning": _agents(own.loc[has_not_learned(own), "agent"]),
         }
 
 
 def study_claims() -> Rows:
-    for row in published("claims").itertuples():
+    for row in _study("claims").itertuples():
         yield {
             "Claim": row.claim,
             "Measure": f"`{row.measure}`",
@@ -77,6 +111,10 @@ def study_growth() -> Rows:
             "Problems compared": row.problems,
             "CX, over `greedy`'s": ratio,
         }
+
+
+def _study(name: str) -> pd.DataFrame:
+    return published(f"standard-2/{name}")
 
 
 def _task(task: str, noise: str) -> str:

@@ -1,11 +1,10 @@
-"""The published reference study."""
+"""The published reference study, and the first one."""
 
 import itertools
 
 import numpy as np
 import pytest
 from judges import cost_of, depolarizing, size_of
-from pipeline import ROOT
 from qiskit import qasm3
 
 from qarena.analysis.search.aggregate import by_seed
@@ -13,28 +12,31 @@ from qarena.analysis.search.measures import qualities
 from qarena.analysis.search.published import read_study
 from qarena.analysis.search.quality import HEADLINE, RUN
 from qarena.analysis.search.significance import compare_all
-from qarena.config.studies import with_reference
+from qarena.config.studies import REFERENCE_STUDY, study_folder, with_reference
 from qarena.storage.parquet import read_table
 from qarena.tasks.loading import make_task
 from qarena.workflow.experiment import Experiment
 
 
-def published(name):
-    return read_table(ROOT / f"results/published/{name}.parquet")
+def published(study, name):
+    return read_table(study_folder(study) / f"{name}.parquet")
 
 
-@pytest.mark.parametrize("config", ["config", "standard"])
-def test_it_has_every_run_of_the_standard_config_so_joining_it_trains_nothing(config_of, config):
-    given = {"reference": "standard"}
+@pytest.mark.parametrize(
+    ("study", "config"), [(REFERENCE_STUDY, "config"), ("standard", "config"), ("standard", "standard")]
+)
+def test_it_has_every_run_of_its_config_so_joining_it_trains_nothing(config_of, study, config):
+    given = {"reference": study}
     settings = config_of(config, **given)
     joined = Experiment.parse(with_reference(settings, given if config == "config" else settings))
     assert joined.runs == []
-    assert joined.published_runs == Experiment.parse(config_of("standard")).runs
-    assert set(joined.published_runs) == set(published("runs")[RUN].itertuples(index=False))
+    assert joined.published_runs == Experiment.parse(config_of(study)).runs
+    assert set(joined.published_runs) == set(published(study, "runs")[RUN].itertuples(index=False))
 
 
-def test_qiskit_confirms_a_circuit_of_each_task():
-    runs = published("runs").merge(published("circuits").query("problem == ''")[[*RUN, "qasm"]])
+@pytest.mark.parametrize("study", [REFERENCE_STUDY, "standard"])
+def test_qiskit_confirms_a_circuit_of_each_task(study):
+    runs = published(study, "runs").merge(published(study, "circuits").query("problem == ''")[[*RUN, "qasm"]])
     for row in runs[~runs["held_out"]].groupby(["task", "noise"]).sample(random_state=0).to_dict("records"):
         circuit, problem = qasm3.loads(row["qasm"]), make_task(row["task"], task_seed=row["seed"]).problem
         cost = cost_of(

@@ -1,6 +1,6 @@
 import qarena
 from qarena.storage.stamps import digest
-from qarena.config.studies import published_folder
+from qarena.config.studies import REFERENCE_STUDY, published_folder
 
 SUITE_OUTPUTS = {
     "search": SEARCH_OUTPUTS,
@@ -47,7 +47,7 @@ rule page:
         suites=FINISHED_SUITES,
         missing=[suite for suite in settings.suites if suite not in FINISHED_SUITES],
         demonstration=settings.demonstration,
-        published=digest(published_folder("standard") / "runs.csv") if settings.demonstration else "",
+        published=digest(published_folder(REFERENCE_STUDY) / "runs.csv") if settings.demonstration else "",
         notices=[],
         template=digest(Path(qarena.__file__).parent / "analysis" / "templates"),
     script:

@@ -11,7 +11,8 @@ from qarena.config.tasks import migrated
 from qarena.errors import InputError, located, unknown
 from qarena.storage.yaml import read_yaml
 
-STUDIES = {"standard": ".", "families": "families"}
+REFERENCE_STUDY = "standard-2"
+STUDIES = {REFERENCE_STUDY: "standard-2", "standard": ".", "families": "families"}
 """Those that come with qarena, and their folders under results/published/."""
 STUDY_CONFIG = "study.yaml"
 STUDY_VERSION = 2

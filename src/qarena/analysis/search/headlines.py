@@ -14,7 +14,7 @@ from qarena.analysis.search.learning import gain
 from qarena.analysis.search.quality import HEADLINE, MEASURES
 from qarena.analysis.search.ranking import KEY, learners, title_of
 from qarena.analysis.search.tables import anytime_unit, table
-from qarena.config.studies import STUDY_CONFIG, published_folder
+from qarena.config.studies import REFERENCE_STUDY, STUDY_CONFIG, published_folder
 
 OVERALL = (
     "Quality over all tasks: each agent's interquartile mean, with a 95% interval from a bootstrap over "
@@ -59,7 +59,7 @@ def headlines(root: Path) -> Iterator[Block]:
 
 def published_section() -> Section:
     """The ranking of the reference study, from the files that come with qarena."""
-    folder, title = published_folder("standard"), "The published ranking"
+    folder, title = published_folder(REFERENCE_STUDY), "The published ranking"
     if not (folder / STUDY_CONFIG).exists():
         return Section(title, [Paragraph("It is missing from results/published/.", notice=True)])
     runs, aggregate, comparisons = (
@@ -72,7 +72,7 @@ def published_section() -> Section:
             Paragraph(
                 f"This section was not measured here. It is qarena's published study: {len(runs):,} runs "
                 f"with up to {runs['seed'].nunique()} seeds, made at commit {commits}. To rank your own "
-                "agent among them, set `reference: standard`.",
+                f"agent among them, set `reference: {REFERENCE_STUDY}`.",
                 notice=True,
             ),
             *map(Paragraph, findings.on_ranking(aggregate, comparisons)),
