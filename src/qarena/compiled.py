@@ -28,6 +28,11 @@ def inner(function: Function) -> Function:
     return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
 
 
+def subroutine(function: Function) -> Function:
+    """A kernel that allocates nothing and is long. It is called: each copy would have to be compiled."""
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function)
+
+
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk with the kernels that it uses."""
     # Numba watches only the function's own file. The hash in the name covers its imports too.

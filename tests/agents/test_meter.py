@@ -235,20 +235,24 @@ def test_the_optimisers_count_is_the_number_of_its_calls():
     """The same loop around a function that counts its own calls."""
 
     @numba.njit
-    def error(calls, angles, gradient=None):
+    def error(calls, angles):
         calls[0] += 1
-        total = 0.0
-        for index in range(3):
-            total += (index + 1) * (1 + np.cos(angles[index] - 1))
-            if gradient is not None:
-                gradient[index] = -(index + 1) * np.sin(angles[index] - 1)
-        return total
+        return np.sum(np.arange(10, 40, 10) * (1 + np.cos(angles - 1)))
 
-    calls, minimise = np.zeros(1), bfgs.build_minimiser(error, error)
+    @numba.njit
+    def differentiate(calls, angles, gradient):
+        calls[1] += 1
+        for index in range(3):
+            gradient[index] = -10 * (index + 1) * np.sin(angles[index] - 1)
+
+    calls, minimise = np.zeros(2), bfgs.build_minimiser(error, differentiate)
     outcome = numba.njit(lambda *given: minimise(*given))(
         calls, np.array([0, 0, 2.0]), np.array([1, 0, 1]), 0.0, 0
     )
     assert outcome == (pytest.approx(0, abs=1e-9), calls[0])
+    # Two new angles and the start take 12 calls. The slope is so steep that some steps overshoot.
+    trials, gradients = calls[0] - 12, calls[1]
+    assert 0 < gradients < trials - 1
 
 
 def test_a_circuit_from_the_cache_counts_what_it_first_took(task):

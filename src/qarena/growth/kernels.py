@@ -11,13 +11,13 @@ from qarena.compiled import entry_point, inner, kernel
 from qarena.simulation.bfgs import build_descent
 from qarena.simulation.rotation_loops import gradient_of, undo
 from qarena.simulation.rotations import SIZE, SLOT, X_MASK, Z_MASK
-from qarena.simulation.statevector import Observable, Program, error_and_gradient, error_of, program_of
+from qarena.simulation.statevector import Observable, Program, differentiate, error_of, program_of
 
 OUTSIDE = 24
 # An insertion is a rotation of KIND on QUBIT before gate POSITION, between two CX gates unless CONTROL is -1.
 POSITION, KIND, QUBIT, CONTROL, TARGET, MOVED = range(6)
 
-descend = build_descent(error_and_gradient)
+descend = build_descent(error_of, differentiate)
 
 
 @entry_point

@@ -19,8 +19,14 @@ ABSOLUTE_GAIN = 1e-11
 RELATIVE_GAIN = 1e-5
 
 
-def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., tuple[float, int]]:
-    """Compile the quasi-Newton loop around the kernel `error_and_gradient(program, angles, gradient)`."""
+def build_descent(
+    error: Callable[..., float], differentiate: Callable[..., None], *, keeps_matrix: bool = True
+) -> Callable[..., tuple[float, int]]:
+    """Compile the quasi-Newton loop around one simulator's two kernels.
+
+    They are `error(program, angles)` and `differentiate(program, angles, gradient)`, which starts from what
+    `error` left in the program. A rejected trial needs no gradient, nor does the last unless `keeps_matrix`.
+    """
 
     @kernel
     def descend(
@@ -51,7 +57,8 @@ def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., tup
         count = len(angles)
         gradient, new_gradient, step, moved, change = work[0], work[1], work[2], work[3], work[4]
         trial = work[5, :count]
-        value = error_and_gradient(program, angles, gradient[:count])
+        value = error(program, angles)
+        differentiate(program, angles, gradient[:count])
         _multiply(inverse_hessian, gradient, step)
         small_gains, simulations = 0, 1
         for _ in range(iterations):
@@ -62,7 +69,7 @@ def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., tup
             while True:
                 for i in range(count):
                     trial[i] = angles[i] - length * step[i]
-                new_value = error_and_gradient(program, trial, new_gradient[:count])
+                new_value = error(program, trial)
                 simulations += 1
                 if new_value <= value + 1e-4 * length * slope:
                     break
@@ -70,13 +77,16 @@ def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., tup
                 length *= max(0.1, -0.5 * length * slope / (new_value - value - length * slope))
                 if not length * slope < -1e-16:
                     return value, simulations
-            for i in range(count):
-                moved[i], change[i] = trial[i] - angles[i], new_gradient[i] - gradient[i]
-                angles[i], gradient[i] = trial[i], new_gradient[i]
-            _update(inverse_hessian, moved, change, gradient, step)
             enough = ABSOLUTE_GAIN + (relative_gain * new_value if new_value > goal else 0.0)
             small_gains = small_gains + 1 if value - new_value < enough else 0
             value = new_value
+            for i in range(count):
+                moved[i], angles[i] = trial[i] - angles[i], trial[i]
+            if small_gains < 2 or keeps_matrix:
+                differentiate(program, angles, new_gradient[:count])
+                for i in range(count):
+                    change[i], gradient[i] = new_gradient[i] - gradient[i], new_gradient[i]
+                _update(inverse_hessian, moved, change, gradient, step)
             if small_gains == 2:
                 break
         return value, simulations
@@ -85,12 +95,9 @@ def build_descent(error_and_gradient: Callable[..., float]) -> Callable[..., tup
 
 
 def build_minimiser(
-    error: Callable[..., float], error_and_gradient: Callable[..., float]
+    error: Callable[..., float], differentiate: Callable[..., None]
 ) -> Callable[..., tuple[float, int]]:
-    """Compile the optimiser around one simulator's two kernels.
-
-    They are `error(program, angles)` and `error_and_gradient(program, angles, gradient)`.
-    """
+    """Compile the optimiser around the two kernels that `build_descent` takes."""
 
     @kernel
     def place(program: Any, angles: np.ndarray, index: int, harmonics: int) -> int:
@@ -114,7 +121,7 @@ def build_minimiser(
         angles[index] = _fourier_minimum(samples)
         return len(samples)
 
-    descend = build_descent(error_and_gradient)
+    descend = build_descent(error, differentiate, keeps_matrix=False)
 
     @kernel
     def minimise(

@@ -125,11 +125,11 @@ def _evaluate(
     program, parameters = _compile(
         gates, angles, table, Channels(*channels), PauliCost(*cost), len(gradient) > 0
     )
-    if len(gradient) == 0:
-        return _error(program, parameters), program.vector
-    derivatives = np.empty(len(parameters))
-    error = _error_and_gradient(program, parameters, derivatives)
-    scatter(gates, derivatives, gradient, table)
+    error = _error(program, parameters)
+    if len(gradient):
+        derivatives = np.empty(len(parameters))
+        _differentiate(program, parameters, derivatives)
+        scatter(gates, derivatives, gradient, table)
     return error, program.vector
 
 
@@ -214,7 +214,7 @@ def _compile(
 
 @kernel
 def _error(program: Program, parameters: np.ndarray) -> float:
-    _run(program, parameters, False)
+    _run(program, parameters)
     return _score(program.cost, program.vector)[0]
 
 
@@ -244,10 +244,10 @@ def _draw(expectation: float, shots: int, draws: np.random.Generator) -> float:
 
 
 @kernel
-def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
+def _differentiate(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> None:
+    """After `_error`, which leaves the final vector and its history."""
     steps, channels, cost, vector, matrix, history = program
-    _run(program, parameters, True)
-    error, derivatives = _score(cost, vector)
+    derivatives = _score(cost, vector)[1]
     for index in range(len(vector)):
         vector[index] = 0.0
     for index in range(len(derivatives)):
@@ -269,11 +269,10 @@ def _error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.n
             gradient[slot] += factor * sandwich(vector, matrix, history[pending], qubit)
         _combine(channels.single[kind, qubit], 1.0, cos, sin, not cost.backwards, matrix)
         apply_single(vector, matrix, qubit)
-    return error
 
 
 @kernel
-def _run(program: Program, parameters: np.ndarray, remember: bool) -> None:
+def _run(program: Program, parameters: np.ndarray) -> None:
     steps, channels, cost, vector, matrix, history = program
     _copy(cost.start, vector)
     free = 0
@@ -281,7 +280,7 @@ def _run(program: Program, parameters: np.ndarray, remember: bool) -> None:
         if target >= 0:
             apply_pair(vector, channels.partners[kind], channels.weights[kind, qubit, target], qubit, target)
             continue
-        if remember and slot >= 0:
+        if len(history) and slot >= 0:
             _copy(vector, history[free])
             free += 1
         cos, sin = _cos_sin(parameters, slot, factor, offset)
@@ -327,5 +326,5 @@ def _copy(source: np.ndarray, destination: np.ndarray) -> None:
         destination[index] = source[index]
 
 
-_minimise = build_minimiser(_error, _error_and_gradient)
+_minimise = build_minimiser(_error, _differentiate)
 _perturb = build_spsa(_estimate)

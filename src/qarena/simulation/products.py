@@ -20,14 +20,14 @@ from qarena.simulation.statevector import (
     Observable,
     Projectors,
     Sector,
-    error_and_gradient,
+    differentiate,
     error_of,
     program_of,
 )
 
 _X_BITS, _Z_BITS = str.maketrans("IXYZ", "0110"), str.maketrans("IXYZ", "0011")
 
-_descend = build_descent(error_and_gradient)
+_descend = build_descent(error_of, differentiate)
 
 
 class Rotations(NamedTuple):

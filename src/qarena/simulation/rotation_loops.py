@@ -8,7 +8,19 @@ import math
 import numpy as np
 
 from qarena.compiled import inner, kernel
-from qarena.simulation.lanes import LANES, count_bits, exchange, load, signed, spread, store, total
+from qarena.simulation.lanes import (
+    CROSSING,
+    LANES,
+    count_bits,
+    exchange,
+    load,
+    load_exchanged,
+    signed,
+    spread,
+    store,
+    store_exchanged,
+    total,
+)
 
 # Block [phase & 7] is the sense in each lane, as a zero's sign, and the block 8 further on is its opposite.
 _SENSES = np.array(
@@ -66,18 +78,26 @@ def cos_sin(angle: float) -> tuple[float, float]:
 @inner
 def rotate(state: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float) -> None:
     """Rotate the first `size` entries."""
+    if x_mask & CROSSING:  # with that bit known, each call compiles to a loop without a branch
+        _rotate(state, size, x_mask | CROSSING, z_mask, cos, sin)
+    else:
+        _rotate(state, size, x_mask & ~CROSSING, z_mask, cos, sin)
+
+
+@inner
+def _rotate(state: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float) -> None:
     stay, move, apart = spread(cos), spread(sin), x_mask >> 3
     if not apart:  # each pair lies within a block
         for block in range((size + 7) >> 3):
             a = load(state, block)
             store(state, block, stay * a - signed(move, _sense(block, z_mask)) * exchange(a, x_mask))
         return
-    move_back = signed(move, _sense(apart, z_mask & -LANES))
     for pair in range(size >> 4):
         first, second = _blocks(pair, apart)
-        a, b, sense = load(state, first), load(state, second), _sense(first, z_mask)
-        store(state, first, stay * a - signed(move, sense) * exchange(b, x_mask))
-        store(state, second, stay * b - signed(move_back, sense) * exchange(a, x_mask))
+        a, b = load(state, first), load_exchanged(state, second, x_mask)
+        turn = signed(move, _sense(first, z_mask))
+        store(state, first, stay * a - turn * b)
+        store_exchanged(state, second, x_mask, stay * b + turn * a)
 
 
 @inner
@@ -85,29 +105,38 @@ def undo(
     state: np.ndarray, adjoint: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float
 ) -> float:
     """Undo a rotation on both vectors, and return the error's gradient in its angle, for a positive sine."""
+    if x_mask & CROSSING:
+        return _undo(state, adjoint, size, x_mask | CROSSING, z_mask, cos, sin)
+    return _undo(state, adjoint, size, x_mask & ~CROSSING, z_mask, cos, sin)
+
+
+@inner
+def _undo(
+    state: np.ndarray, adjoint: np.ndarray, size: int, x_mask: int, z_mask: int, cos: float, sin: float
+) -> float:
     stay, move, apart = spread(cos), spread(sin), x_mask >> 3
     here = there = spread(0.0)
     if not apart:
         for block in range((size + 7) >> 3):
             a, c, sense = load(state, block), load(adjoint, block), _sense(block, z_mask)
-            from_a = signed(exchange(a, x_mask), sense)
-            here = here - c * from_a
-            store(state, block, stay * a + move * from_a)
-            store(adjoint, block, stay * c + move * signed(exchange(c, x_mask), sense))
+            b = signed(load_exchanged(state, block, x_mask), sense)
+            d = signed(load_exchanged(adjoint, block, x_mask), sense)
+            here = here - c * b
+            store(state, block, stay * a + move * b)
+            store(adjoint, block, stay * c + move * d)
         return total(here)
-    flip = _sense(apart, z_mask & -LANES)
-    move_back = signed(move, flip)
     for pair in range(size >> 4):
         first, second = _blocks(pair, apart)
-        a, b, c, d = load(state, first), load(state, second), load(adjoint, first), load(adjoint, second)
+        a, b = load(state, first), load_exchanged(state, second, x_mask)
+        c, d = load(adjoint, first), load_exchanged(adjoint, second, x_mask)
         sense = _sense(first, z_mask)
-        from_a, from_b = signed(exchange(a, x_mask), sense), signed(exchange(b, x_mask), sense)
-        here, there = here - c * from_b, there - d * from_a
-        store(state, first, stay * a + move * from_b)
-        store(state, second, stay * b + move_back * from_a)
-        store(adjoint, first, stay * c + move * signed(exchange(d, x_mask), sense))
-        store(adjoint, second, stay * d + move_back * signed(exchange(c, x_mask), sense))
-    return total(here + signed(there, flip))
+        turn = signed(move, sense)
+        here, there = here - c * signed(b, sense), there + d * signed(a, sense)
+        store(state, first, stay * a + turn * b)
+        store_exchanged(state, second, x_mask, stay * b - turn * a)
+        store(adjoint, first, stay * c + turn * d)
+        store_exchanged(adjoint, second, x_mask, stay * d - turn * c)
+    return total(here + exchange(there, x_mask))
 
 
 @inner
@@ -129,21 +158,29 @@ def apply_sparse(
 
 
 @inner
-def add_bands(x_masks: np.ndarray, factors: np.ndarray, state: np.ndarray, image: np.ndarray) -> None:
-    """Add to entry j of `image`, for each band, its factor at j times entry j ^ x_mask of the state."""
+def add_bands(
+    x_masks: np.ndarray, factors: np.ndarray, state: np.ndarray, crossed: np.ndarray, image: np.ndarray
+) -> None:
+    """Add to entry j of `image`, for each band, its factor at j times entry j ^ x_mask of the state.
+
+    `crossed` is room for a copy of the state, so that the slow exchange is made once for all the bands.
+    """
     blocks = len(state) >> 3
     for band in range(len(x_masks) if blocks < 4 else 0):
         for block in range(blocks):
             _add_block(state, image, block, x_masks[band], load(factors[band], block))
+    for block in range(blocks & -4):
+        store(crossed, block, load_exchanged(state, block, CROSSING))
     for four in range(0, blocks & -4, 4):
         a, b, c, d = load(image, four), load(image, four + 1), load(image, four + 2), load(image, four + 3)
         for band in range(len(x_masks)):
-            x_mask, row = x_masks[band], factors[band]
-            source = four ^ x_mask >> 3
-            a = a + load(row, four) * exchange(load(state, source), x_mask)
-            b = b + load(row, four + 1) * exchange(load(state, source ^ 1), x_mask)
-            c = c + load(row, four + 2) * exchange(load(state, source ^ 2), x_mask)
-            d = d + load(row, four + 3) * exchange(load(state, source ^ 3), x_mask)
+            source = crossed if x_masks[band] & CROSSING else state
+            x_mask, row = x_masks[band] & ~CROSSING, factors[band]
+            block = four ^ x_mask >> 3
+            a = a + load(row, four) * load_exchanged(source, block, x_mask)
+            b = b + load(row, four + 1) * load_exchanged(source, block ^ 1, x_mask)
+            c = c + load(row, four + 2) * load_exchanged(source, block ^ 2, x_mask)
+            d = d + load(row, four + 3) * load_exchanged(source, block ^ 3, x_mask)
         store(image, four, a)
         store(image, four + 1, b)
         store(image, four + 2, c)
@@ -186,7 +223,7 @@ def add_terms(
 
 @inner
 def _add_block(state: np.ndarray, image: np.ndarray, block: int, x_mask: int, factor: np.ndarray) -> None:
-    store(image, block, load(image, block) + factor * exchange(load(state, block ^ x_mask >> 3), x_mask))
+    store(image, block, load(image, block) + factor * load_exchanged(state, block ^ x_mask >> 3, x_mask))
 
 
 @inner
@@ -194,7 +231,7 @@ def gradient_of(state: np.ndarray, adjoint: np.ndarray, x_mask: int, z_mask: int
     """What `undo` would return for a new rotation at angle 0."""
     derivative = spread(0.0)
     for block in range(len(state) >> 3):
-        turned = signed(exchange(load(state, block ^ x_mask >> 3), x_mask), _sense(block, z_mask))
+        turned = signed(load_exchanged(state, block ^ x_mask >> 3, x_mask), _sense(block, z_mask))
         derivative = derivative - load(adjoint, block) * turned
     return total(derivative)
 

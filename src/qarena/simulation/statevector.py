@@ -9,7 +9,7 @@ from scipy import sparse
 
 from qarena.circuits.circuit import Circuit
 from qarena.circuits.export import check
-from qarena.compiled import entry_point, inner, kernel
+from qarena.compiled import entry_point, kernel, subroutine
 from qarena.simulation import meter
 from qarena.simulation.bfgs import build_minimiser
 from qarena.simulation.lanes import LANES, count_bits, spread, store
@@ -112,6 +112,8 @@ class Bands(NamedTuple):
 
     x_masks: np.ndarray
     factors: np.ndarray
+    room: np.ndarray
+    """A vector for `add_bands` to work in."""
 
 
 class Program(NamedTuple):
@@ -179,11 +181,11 @@ def _evaluate(
     gradient: np.ndarray,
 ) -> float:
     program, parameters, _ = _compile(gates, angles, qubits, table, Observable(*observable))
-    if len(gradient) == 0:
-        return error_of(program, parameters)
-    derivatives = np.empty(len(parameters))
-    error = error_and_gradient(program, parameters, derivatives)
-    scatter(gates, derivatives, gradient, table)
+    error = error_of(program, parameters)
+    if len(gradient):
+        derivatives = np.empty(len(parameters))
+        differentiate(program, parameters, derivatives)
+        scatter(gates, derivatives, gradient, table)
     return error
 
 
@@ -262,7 +264,7 @@ def banded_program_of(
 @kernel
 def program_of(rotations: np.ndarray, scales: np.ndarray, observable: Observable, size: int) -> Program:
     """With room for a state of that size."""
-    return _program_of(rotations, scales, observable, Bands(np.empty(0, np.int64), np.empty((0, 0))), size)
+    return _program_of(rotations, scales, observable, _no_bands(), size)
 
 
 @kernel
@@ -283,7 +285,7 @@ def _bands_of(x_masks: np.ndarray, z_masks: np.ndarray, weights: np.ndarray, siz
             count += 1
     firsts[count] = len(x_masks)
     if not 0 < count * size <= (MAX_FACTORS if len(x_masks) >= MANY_TERMS * count else CACHED_FACTORS):
-        return Bands(firsts[:0], np.empty((0, 0)))
+        return _no_bands()
     size = max(size, LANES)
     factors = vectors(count + 1, size + 4 * LANES)  # rows a power of two apart would crowd the cache's sets
     ones = factors[count, :size]
@@ -293,7 +295,12 @@ def _bands_of(x_masks: np.ndarray, z_masks: np.ndarray, weights: np.ndarray, siz
         first, end = firsts[band], firsts[band + 1]
         add_terms(x_masks[first:end], z_masks[first:end], weights[first:end], ones, factors[band])
         firsts[band] = x_masks[first]
-    return Bands(firsts[:count], factors[:count])
+    return Bands(firsts[:count], factors[:count], ones)
+
+
+@kernel
+def _no_bands() -> Bands:
+    return Bands(np.empty(0, np.int64), np.empty((0, 0)), np.empty(0))
 
 
 @kernel
@@ -320,7 +327,7 @@ def restrict_terms(
     return x_masks[:count], z_masks[:count], weights[:count]
 
 
-@inner
+@subroutine
 def error_of(program: Program, parameters: np.ndarray) -> float:
     """Run the circuit, and leave the observable times the state in `adjoint`."""
     rotations, scales, observable, bands, cosines, sines, state, adjoint = program
@@ -345,7 +352,7 @@ def error_of(program: Program, parameters: np.ndarray) -> float:
     starts, columns, values, x_masks, z_masks, weights, projectors, projector_weights = observable
     apply_sparse(starts, columns, values, state, adjoint)
     if len(bands.x_masks):
-        add_bands(bands.x_masks, bands.factors, state, adjoint)
+        add_bands(bands.x_masks, bands.factors, state, bands.room, adjoint)
     if len(x_masks):
         add_terms(x_masks, z_masks, weights, state, adjoint)
     for projector in range(len(projectors)):
@@ -357,10 +364,9 @@ def error_of(program: Program, parameters: np.ndarray) -> float:
     return dot(state, adjoint)
 
 
-@inner
-def error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> float:
-    """Undo the circuit on the state and its adjoint together, reading each gradient on the way."""
-    error = error_of(program, parameters)
+@subroutine
+def differentiate(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> None:
+    """After `error_of`: undo the circuit on the state and its adjoint, reading each gradient on the way."""
     rotations, scales, _, _, cosines, sines, state, adjoint = program
     for slot in range(len(gradient)):
         gradient[slot] = 0.0
@@ -376,8 +382,7 @@ def error_and_gradient(program: Program, parameters: np.ndarray, gradient: np.nd
             rescale(state, scale)
             rescale(adjoint, scale)
             scale = 1.0
-    return error
 
 
-_minimise = build_minimiser(error_of, error_and_gradient)
+_minimise = build_minimiser(error_of, differentiate)
 _perturb = build_spsa(error_of)

@@ -18,7 +18,7 @@ from qarena.config.hardware import NoiseSettings
 from qarena.config.tasks import TaskSettings
 from qarena.errors import InputError
 from qarena.simulation import meter, spsa
-from qarena.simulation.cache import CircuitCache
+from qarena.simulation.cache import LONGEST, CircuitCache
 from qarena.simulation.channels import Noise
 from qarena.simulation.pauli_basis import PauliSimulator
 from qarena.simulation.simulator import Circuits, Simulator
@@ -313,7 +313,8 @@ class Task:
             with meter.as_one(len(chosen), lambda: circuits.listed(chosen)):
                 return self.evaluate_many(circuits, chosen, measured, draws)
         is_quick = self.qubits <= 4 and self.environment.optimiser == "bfgs" and not self.noisy
-        if self.noise.shots or (is_quick and len(measured) == 1):  # as quick as asking the cache
+        # Asking the cache for one circuit takes as long as a quick optimisation, and it keeps no long ones.
+        if self.noise.shots or (len(measured) == 1 and (is_quick or circuits.lengths[0] > LONGEST)):
             self._optimise(circuits, chosen, draws)
         else:
             missing = self._cache.fetch(circuits, chosen)
