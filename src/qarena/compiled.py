@@ -24,13 +24,8 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel that allocates nothing. A call would cost more than a short loop, so it is inlined."""
+    """A kernel that allocates nothing. It is inlined: passing its arrays can cost more than its work."""
     return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True)(function)
-
-
-def subroutine(function: Function) -> Function:
-    """A kernel that allocates nothing and is long. It is called: each copy would have to be compiled."""
-    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function)
 
 
 def entry_point(function: Function) -> Function:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from qarena.circuits.circuit import Circuit
 from qarena.circuits.export import check
-from qarena.compiled import entry_point, kernel, subroutine
+from qarena.compiled import entry_point, inner, kernel
 from qarena.simulation import meter
 from qarena.simulation.bfgs import build_minimiser
 from qarena.simulation.lanes import LANES, count_bits, spread, store
@@ -327,7 +327,7 @@ def restrict_terms(
     return x_masks[:count], z_masks[:count], weights[:count]
 
 
-@subroutine
+@inner
 def error_of(program: Program, parameters: np.ndarray) -> float:
     """Run the circuit, and leave the observable times the state in `adjoint`."""
     rotations, scales, observable, bands, cosines, sines, state, adjoint = program
@@ -364,7 +364,7 @@ def error_of(program: Program, parameters: np.ndarray) -> float:
     return dot(state, adjoint)
 
 
-@subroutine
+@inner
 def differentiate(program: Program, parameters: np.ndarray, gradient: np.ndarray) -> None:
     """After `error_of`: undo the circuit on the state and its adjoint, reading each gradient on the way."""
     rotations, scales, _, _, cosines, sines, state, adjoint = program
